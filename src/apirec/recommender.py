@@ -9,21 +9,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from apirec import store
+from apirec import migration, store
 from apirec.arrays import Mask
 from apirec.catalog import Catalog
 from apirec.errors import ApirecError
 from apirec.files import PathLike
 from apirec.filters import Filters
 from apirec.methods import DEFAULT_METHOD, find_method
-from apirec.methods.base import EncoderSettings, Method, Ranking, Request
+from apirec.methods.base import Method, Ranking, Request
 from apirec.methods.popular import Popular
 from apirec.planning.alternatives import find_alternatives, no_substitute, rank_without
 from apirec.planning.likeness import Likeness
 from apirec.planning.negation import Negations, Reading
 from apirec.query import Answer, Plan, Query, Reference, Result
 from apirec.reasons import Explainer, reference
-from apirec.text.encoder import NO_ENCODER, Encoder
+from apirec.text.encoder import Encoder
 
 DEFAULT_K = 10
 DEFAULT_ALTERNATIVES = 3
@@ -73,22 +73,18 @@ class Recommender:
             raise ApirecError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
         if not catalog.apis:
             raise ApirecError("The catalog has no APIs, so there is nothing to recommend.")
-        encoder = None
-        if isinstance(chosen, EncoderSettings) and chosen.encoder.lower() != NO_ENCODER:
-            encoder = Encoder.open(chosen.encoder)
+        encoder = None if chosen.encoder_name is None else Encoder.open(chosen.encoder_name)
         arrays = kind.fit(catalog, chosen, seed, encoder)
         examples = np.array([app.example for app in catalog.apps], bool)
         values = chosen.model_dump(mode="json")
-        return cls(store.Stored(method, values, seed, catalog, examples, arrays, encoder))
+        return cls(
+            store.Stored(method, kind.version, values, seed, catalog, examples, arrays, encoder)
+        )
 
     @classmethod
     def load(cls, path: PathLike, encoder: str | None = None) -> Self:
         """Open a model folder. `encoder` says where its encoder's files are, if they moved."""
-        stored = store.load(Path(path), encoder)
-        try:
-            return cls(stored)
-        except KeyError as error:
-            raise store.damaged(Path(path), f"{stored.method} lacks the array {error}") from error
+        return cls(migration.load(Path(path), encoder))
 
     @classmethod
     def starter(cls, encoder: str | None = None) -> Self:

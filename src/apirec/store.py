@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, overload
+from typing import Annotated, Any, NoReturn, overload
 
 import numpy as np
 import xxhash
@@ -28,7 +28,7 @@ from apirec.files import write_atomically
 from apirec.methods import check_saved_method
 from apirec.text.encoder import MODEL_FILE, NO_ENCODER, TOKENIZER_FILE, Encoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 _KIND = "apirec model"
@@ -47,6 +47,8 @@ class Manifest(BaseModel):
     kind: str = _KIND
     format_version: int = FORMAT_VERSION
     method: str
+    method_version: int = 1
+    """`Method.version` when it was saved. Format 1 has none."""
     settings: dict[str, Any]
     seed: int
     encoder: EncoderRecord | None
@@ -60,6 +62,7 @@ class Stored:
     """Everything that a model is."""
 
     method: str
+    method_version: int
     settings: dict[str, Any]
     seed: int
     catalog: Catalog
@@ -67,6 +70,8 @@ class Stored:
     """Which apps are examples, apart from the records so that loading need not parse them."""
     arrays: Arrays
     encoder: Encoder | None
+    checksum: str = ""
+    """Of the files that it was loaded from, if it was."""
 
 
 def check_destination(path: Path) -> None:
@@ -109,6 +114,7 @@ def save(path: Path, model: Stored, bundle_encoder: bool) -> None:
         encoder = model.encoder
         manifest = Manifest(
             method=model.method,
+            method_version=model.method_version,
             settings=model.settings,
             seed=model.seed,
             encoder=EncoderRecord(name=encoder.name, sha256=encoder.sha256) if encoder else None,
@@ -127,27 +133,28 @@ def load(path: Path, encoder: str | None = None) -> Stored:
     manifest, files = _read_files(path)
     check_saved_method(manifest.method)
     try:
-        arrays = {
-            name.removesuffix(".npy"): _view_array(files[name])
-            for name in files
-            if name.endswith(".npy")
-        }
         with collector_paused():
             apis = tuple(map(Api.model_validate_json, files[APIS_FILE].splitlines()))
-        links = unpack_sparse(f"{_CATALOG}links", arrays)
-        catalog = Catalog.trusted(apis, _LazyApps(files[APPS_FILE].splitlines()), links)
-        examples = arrays[f"{_CATALOG}examples"]
-    except (EOFError, KeyError, ValueError) as error:
+        apps = _LazyApps(files[APPS_FILE].splitlines())
+    except (KeyError, ValueError) as error:
         raise damaged(path, f"a part is missing or unreadable: {error}") from error
+    arrays = _SavedArrays(path, files, _CATALOG)
     return Stored(
         manifest.method,
+        manifest.method_version,
         manifest.settings,
         manifest.seed,
-        catalog,
-        examples,
-        {name.removeprefix(_METHOD): a for name, a in arrays.items() if name.startswith(_METHOD)},
+        Catalog.trusted(apis, apps, unpack_sparse("links", arrays)),
+        arrays["examples"],
+        _SavedArrays(path, files, _METHOD),
         _open_encoder(path, manifest.encoder, files, encoder) if manifest.encoder else None,
+        xxhash.xxh3_64_hexdigest(json.dumps(manifest.files).encode()),
     )
+
+
+def load_arrays(path: Path) -> Arrays:
+    """Only the method's arrays of the model in a folder."""
+    return _SavedArrays(path, _read_files(path)[1], _METHOD)
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -236,6 +243,26 @@ def _open_encoder(
 
 def damaged(path: Path, why: str) -> ApirecError:
     return ApirecError(f"The model in {path} is damaged ({why}). Train it again.")
+
+
+class _MissingArrayError(ApirecError, KeyError):
+    __str__ = ApirecError.__str__
+
+
+class _SavedArrays(Arrays):
+    """A model's arrays. Methods read some only when they answer, so a missing one says why."""
+
+    def __init__(self, path: Path, files: dict[str, bytes], prefix: str) -> None:
+        self._path = path
+        for name, content in files.items():
+            if name.startswith(prefix) and name.endswith(".npy"):
+                try:
+                    self[name.removeprefix(prefix).removesuffix(".npy")] = _view_array(content)
+                except (EOFError, ValueError) as error:
+                    raise damaged(path, f"{name} is unreadable: {error}") from error
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise _MissingArrayError(*damaged(self._path, f"it lacks the array {name!r}").args)
 
 
 class _LazyApps(Sequence[App]):

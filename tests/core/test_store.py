@@ -170,17 +170,28 @@ def test_a_file_missing_from_the_manifest_is_reported_at_once(keyword_folder):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2, "files": "anything"}, "newer apirec.*Upgrade"),
+        ({"format_version": 99, "files": "anything"}, "newer apirec.*Upgrade"),
         ({"folder": "../elsewhere"}, "is damaged"),
         ({"files": {"../manifest.json": "0"}}, "is damaged"),
         ({"method": "hybrid", "settings": {}}, "is damaged"),
+        ({"method": "hybrid"}, "is damaged"),
+        ({"method": "semantic", "settings": {}}, "is damaged.*encoder"),
+        ({"method": "popular"}, "is damaged.*no setting"),
+        ({"method": "popular", "settings": {}}, "is damaged.*lacks the array 'share'"),
+        ({"method_version": 99}, "newer version of the method keyword"),
         ({"method": "future"}, "No method is called 'future'"),
     ],
 )
 def test_a_manifest_that_cannot_be_followed(keyword_folder, changes, message):
     edit_manifest(keyword_folder, **changes)
     with pytest.raises(ApirecError, match=message):
-        Recommender.load(keyword_folder)
+        Recommender.load(keyword_folder).recommend("sms")
+
+
+def test_a_manifest_without_its_encoder(cli, model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "model")
+    edit_manifest(folder, encoder=None)
+    assert "is damaged" in cli("recommend", "sms", "--model", folder, status=2).stderr
 
 
 def test_a_model_cannot_choose_code_to_run(keyword_folder, tmp_path, monkeypatch):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from apirec import Catalog, Recommender, store
+from apirec import Catalog, Recommender
 
-FOLDERS = [Path(__file__).with_name(f"format-{n + 1}") for n in range(store.FORMAT_VERSION)]
+FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -5,6 +5,7 @@ import signal
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -107,3 +108,9 @@ def test_a_replaced_model_is_let_go(model, tmp_path, eventually):
         train(tmp_path, "new")
         eventually(lambda: not any(part() for part in old), 30)
     assert live.current.model.recommend("SMS").results[0].id == "new"
+
+
+def test_a_model_of_format_1_is_served(serve):
+    server = serve("--model", Path(__file__).parents[1] / "released/format-1/model")
+    answer = server.http.post("/v1/recommend", json={"text": "send SMS reminders"}).json()
+    assert answer["results"][0]["id"] == "twilio"

@@ -13,7 +13,7 @@ from apirec.arrays import Arrays, Floats, Indices, Mask, largest
 from apirec.catalog import Catalog
 from apirec.errors import ApirecError, describe_invalid, did_you_mean, quoted
 from apirec.methods.evidence import Evidence
-from apirec.text.encoder import DEFAULT_ENCODER, Encoder
+from apirec.text.encoder import DEFAULT_ENCODER, NO_ENCODER, Encoder
 
 Shape: TypeAlias = Literal["text", "uses"]
 
@@ -25,6 +25,11 @@ class Settings(BaseModel):
     """A method's settings: typed fields, each with a default and a description."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @property
+    def encoder_name(self) -> str | None:
+        """The sentence encoder that the method is handed, if any."""
+        return None
 
     @classmethod
     def parse(cls, values: Mapping[str, object], method: str) -> Self:
@@ -43,6 +48,10 @@ class EncoderSettings(Settings):
     """Settings of a method that is handed a sentence encoder."""
 
     encoder: str = Field(DEFAULT_ENCODER, description="A Hugging Face name, a folder, or none.")
+
+    @property
+    def encoder_name(self) -> str | None:
+        return None if self.encoder.lower() == NO_ENCODER else self.encoder
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,8 @@ class Method(ABC, Generic[S]):
     """The parts of a request that it reads. It answers any request with one of them."""
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {}
     """The values that `apirec tune` tries for each setting."""
+    version: ClassVar[int] = 1
+    """Raise it when the arrays change their meaning: older models are then fitted again."""
 
     def __init__(
         self, catalog: Catalog, settings: S, arrays: Arrays, encoder: Encoder | None

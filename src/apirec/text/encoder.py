@@ -8,12 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from apirec.arrays import Floats
 from apirec.errors import ApirecError
 from apirec.progress import log, track
+
+Role: TypeAlias = Literal["query", "document"]
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 NO_ENCODER = "none"
@@ -76,7 +79,8 @@ class Encoder:
     def sha256(self) -> str:
         return hashlib.sha256(self.files[MODEL_FILE] + self.files[TOKENIZER_FILE]).hexdigest()
 
-    def encode(self, texts: Sequence[str]) -> Floats:
+    def encode(self, texts: Sequence[str], role: Role | None = None) -> Floats:
+        """One unit vector for each text, after the encoder's prompt for `role`, if it has one."""
         vectors = np.empty((len(texts), self.size), np.float32)
 
         def fill(start: int) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 from apirec.arrays import Floats
 from apirec.files import cache_folder
 from apirec.progress import log
-from apirec.text.encoder import Encoder
+from apirec.text.encoder import Encoder, Role
 
 
-def encode_cached(encoder: Encoder, texts: Sequence[str]) -> Floats:
-    """`encoder.encode(texts)` at half precision, which is what the cache and models hold."""
+def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document") -> Floats:
+    """`encoder.encode(texts, role)` at half precision, which is what the cache and models hold."""
     file = cache_folder() / "vectors" / f"{encoder.sha256[:16]}.sqlite"
     keys = [hashlib.sha256(text.encode(errors="replace")).digest()[:16] for text in texts]
     vectors = np.zeros((len(texts), encoder.size), np.float16)
@@ -34,7 +34,9 @@ def encode_cached(encoder: Encoder, texts: Sequence[str]) -> Floats:
         return vectors
     cached = len(set(keys)) - len(missing)
     log.info(f"Encoding texts: {len(missing):,} new, {cached:,} cached.")
-    fresh = encoder.encode([texts[places[0]] for places in missing.values()]).astype(np.float16)
+    fresh = encoder.encode([texts[places[0]] for places in missing.values()], role).astype(
+        np.float16
+    )
     for places, vector in zip(missing.values(), fresh, strict=True):
         vectors[places] = vector
     with _despite_faults(file), _connect(file) as db, db:
