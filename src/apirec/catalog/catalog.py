@@ -1,6 +1,7 @@
 """A validated set of APIs and apps, and the views of it that methods share."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,9 @@ from apirec.text.names import NameIndex
 
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parent / STARTER
+
+# A Backstage entity reference. An imported entity's id is what follows this part of it.
+_ENTITY_PREFIX = re.compile(r"(?:(?P<kind>api|resource|component):)?(?:default/)?", re.IGNORECASE)
 
 Locator: TypeAlias = Callable[[int], str]
 
@@ -133,10 +137,15 @@ class Catalog:
         return NameIndex([(api.title, *api.aliases) for api in self.apis])
 
     def find_api(self, name: str) -> int:
-        """The API with this id or, ignoring case and spacing, this id, name or alias."""
+        """The position of an API.
+
+        Args:
+            name: Its id, name, alias or Backstage reference. An exact id wins. Otherwise case and
+                spacing are ignored, and then a last word "API".
+        """
         if name in self.api_index:
             return self.api_index[name]
-        matches = sorted({*self.names.lookup(name), *self._ids.lookup(name)})
+        matches = self._apis_called(name) or self._apis_referred_to(name)
         if len(matches) == 1:
             return matches[0]
         if matches:
@@ -146,10 +155,29 @@ class Catalog:
         raise ApirecError(f"No API is called {quoted(name)}.{did_you_mean(name, known)}")
 
     def find_app(self, app_id: str) -> int:
-        if app_id not in self.app_index:
-            hint = did_you_mean(app_id, self.app_index)
-            raise ApirecError(f"No app has the id {quoted(app_id)}.{hint}")
-        return self.app_index[app_id]
+        """The position of the app with this id or Backstage reference."""
+        if app_id in self.app_index:
+            return self.app_index[app_id]
+        prefix = _ENTITY_PREFIX.match(app_id)
+        if prefix and prefix[0] and (rest := app_id[prefix.end() :].lower()) in self.app_index:
+            return self.app_index[rest]
+        hint = did_you_mean(app_id, self.app_index)
+        raise ApirecError(f"No app has the id {quoted(app_id)}.{hint}")
+
+    def _apis_called(self, name: str) -> list[int]:
+        exact = {*self.names.lookup(name), *self._ids.lookup(name)}
+        return sorted(exact or {*self.names.find(name), *self._ids.find(name)})
+
+    def _apis_referred_to(self, reference: str) -> list[int]:
+        prefix = _ENTITY_PREFIX.match(reference)
+        if not prefix or not prefix[0]:
+            return []
+        rest = reference[prefix.end() :].lower()
+        matches = self._apis_called(rest)
+        if kind := prefix["kind"]:  # an API and a resource may share a name
+            is_resource = kind.lower() == "resource"
+            matches = [api for api in matches if self.apis[api].resource == is_resource] or matches
+        return [api for api in matches if self.apis[api].id == rest] or matches
 
     @cached_property
     def _ids(self) -> NameIndex:

@@ -177,7 +177,7 @@ class Negations:
         assert after is not None  # each part of the pattern is optional
         closed = _closes(text, start + found.end)
         plain = spelling.islower() and self._is_word(spelling)
-        if not closed and (must_close or plain or not self._catalog.names.lookup(spelling)):
+        if not closed and (must_close or plain or not self._catalog.names.find(spelling)):
             return None
         apis = self._meant(spelling, found.apis)
         end = after.end() if after["word"] is None else after.start("word")
@@ -185,7 +185,7 @@ class Negations:
 
     def _meant(self, spelling: str, family: list[int]) -> list[int]:
         """The API of this name, then those whose names begin with it: Twilio, Twilio Verify."""
-        apis, exact = self._catalog.apis, self._catalog.names.lookup(spelling)
+        apis, exact = self._catalog.apis, self._catalog.names.find(spelling)
         if self._is_word(spelling):  # "no signal" is no name; "no Signal" is that one API
             return [api for api in exact if not spelling.islower() or apis[api].title.islower()]
         if exact:

@@ -9,6 +9,7 @@ from apirec.text.words import STOP_WORDS, WORD, fold, stem, words
 _MAX_NAME_WORDS = 6
 _OPENING = 4  # most words can be passed over on their first few letters
 _NOT_IN_A_KEY = re.compile(r"[^\w+#]|_")
+_API_SUFFIX = re.compile(r"[\s_.-]\(?(?:(?:rest|web|http)[\s_-])?apis?\)?\s*$", re.IGNORECASE)
 _PLAIN_WORDS = STOP_WORDS | {"ai", "api", "apis", "app", "com", "data", "service", "web"}
 
 
@@ -22,18 +23,33 @@ def name_key(name: str) -> str:
     return _NOT_IN_A_KEY.sub("", fold(name))
 
 
+def without_api_suffix(name: str) -> str:
+    """The name without a last word such as "API": "Stripe API" becomes "Stripe"."""
+    return _API_SUFFIX.sub("", name)
+
+
 class NameIndex:
-    """The APIs that go by each name."""
+    """The APIs that go by each name. "Stripe API" goes by "Stripe" too, unless another API does."""
 
     def __init__(self, names_per_api: Iterable[Sequence[str]]) -> None:
-        self._apis: dict[str, list[int]] = {}
+        self._exact: dict[str, list[int]] = {}
+        shortened: dict[str, list[int]] = {}
         for api, names in enumerate(names_per_api):
             for key in {name_key(name) for name in names} - {""}:
-                self._apis.setdefault(key, []).append(api)
+                self._exact.setdefault(key, []).append(api)
+            for key in {name_key(s) for n in names if (s := without_api_suffix(n)) != n} - {""}:
+                shortened.setdefault(key, []).append(api)
+        self._apis = shortened | self._exact
         self._openings = {key[:length] for key in self._apis for length in range(1, _OPENING + 1)}
 
     def lookup(self, name: str) -> list[int]:
-        return self._apis.get(name_key(name), [])
+        """The APIs with this very name, ignoring case and spacing."""
+        return self._exact.get(name_key(name), [])
+
+    def find(self, name: str) -> list[int]:
+        """Like `lookup`, but a last word "API" may be added or left out."""
+        found = self._apis.get(name_key(name))
+        return found or self._apis.get(name_key(without_api_suffix(name)), [])
 
     def mentions(self, text: str) -> list[Mention]:
         """The runs of words that spell a name, in order. "Twilio Verify" does not name Twilio."""
