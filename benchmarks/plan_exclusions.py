@@ -10,7 +10,7 @@ from pathlib import Path
 from plan import REQUESTS, read
 
 from apirec import Catalog
-from apirec.planning.negation import Negations
+from apirec.reading.negation import Negations
 
 
 def labelled_requests(file: str) -> None:

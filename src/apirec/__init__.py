@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from apirec.catalog import Api, App, Catalog
+    from apirec.catalog import Api, App
     from apirec.errors import ApirecError
     from apirec.query import Answer, Need, Plan, Query, Result
     from apirec.recommender import Recommender
+    from apirec.sources import Catalog
 
 # Imported on first use, so that `apirec --help` does not wait for NumPy and SciPy.
 _HOMES = {
@@ -15,7 +16,7 @@ _HOMES = {
     "Api": "catalog",
     "ApirecError": "errors",
     "App": "catalog",
-    "Catalog": "catalog",
+    "Catalog": "sources",
     "Need": "query",
     "Plan": "query",
     "Query": "query",

@@ -9,19 +9,21 @@ import numpy as np
 from apirec.arrays import Mask
 from apirec.catalog import Catalog
 from apirec.errors import ApirecError, did_you_mean, quoted
-from apirec.query import Query
+from apirec.query import Scope
 from apirec.text.names import name_key
 
 _VALUES_LISTED = 12
 
 
 class Filters:
+    """Masks of APIs, by tag, attribute, deprecation and kind."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._apis = catalog.apis
         self._current = np.array([not api.deprecated for api in catalog.apis], bool)
         self._callable = np.array([not api.resource for api in catalog.apis], bool)
 
-    def allowed(self, query: Query) -> Mask:
+    def allowed(self, query: Scope) -> Mask:
         """The APIs that pass the query's `where` and its two `include` switches."""
         mask = np.ones(len(self._apis), bool)
         if not query.include_deprecated:
@@ -29,7 +31,7 @@ class Filters:
         if not query.include_resources:
             mask &= self._callable
         for key, values in query.where.items():
-            if name_key(key) not in self._holders:
+            if name_key(key) not in self._postings:
                 keys = self.choices
                 raise ApirecError(
                     f"Cannot filter on {quoted(key)}.{did_you_mean(key, keys)} "
@@ -40,19 +42,20 @@ class Filters:
         return mask
 
     def having(self, key: str, values: Iterable[str]) -> Mask:
-        holders = self._holders[name_key(key)]
+        """The APIs that have any of these values for a key."""
+        postings = self._postings[name_key(key)]
         mask = np.zeros(len(self._apis), bool)
         for value in set(map(_value_key, values)):
-            mask[holders.get(value, [])] = True
+            mask[postings.get(value, [])] = True
         return mask
 
     def unknown_value(self, where: Mapping[str, Iterable[str]]) -> str:
         """A sentence on a value that no API has, with a leading space, or nothing."""
         for key, values in where.items():
-            holders = self._holders[name_key(key)]
+            postings = self._postings[name_key(key)]
             for value in values:
-                if _value_key(value) not in holders:
-                    spelt = self.choices.get(key.lower(), holders)
+                if _value_key(value) not in postings:
+                    spelt = self.choices.get(key.lower(), postings)
                     hint = did_you_mean(value, spelt)
                     if not hint and 0 < len(spelt) <= _VALUES_LISTED:
                         hint = f" Its values: {', '.join(map(quoted, spelt))}."
@@ -72,15 +75,15 @@ class Filters:
         return {key: dict(values) for key, values in found.items()}
 
     @cached_property
-    def _holders(self) -> dict[str, dict[str, list[int]]]:
-        holders: dict[str, dict[str, list[int]]] = {}
+    def _postings(self) -> dict[str, dict[str, list[int]]]:
+        postings: dict[str, dict[str, list[int]]] = {}
         for key, values in self.choices.items():
-            merged = holders.setdefault(name_key(key), {})
+            merged = postings.setdefault(name_key(key), {})
             for value, apis in values.items():
                 # "oauth, api-key" passes a filter on either.
                 for part in {_value_key(part) for part in (value, *value.split(", "))}:
                     merged.setdefault(part, []).extend(apis)
-        return holders
+        return postings
 
 
 def _value_key(value: str) -> str:

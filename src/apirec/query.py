@@ -1,5 +1,6 @@
 """Queries and answers, the same in every interface."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -10,6 +11,13 @@ from apirec.nulls import without_nulls
 MAX_TEXT_LENGTH = 20_000
 MAX_NAMES = 500
 MAX_FILTERS = 50
+
+
+@dataclass(frozen=True)
+class Metavar:
+    """Marks a field with the placeholder that a command's help shows for its value."""
+
+    name: str
 
 
 def _listed(value: object) -> object:
@@ -25,11 +33,12 @@ class Scope(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    exclude: Names = Field(default=[], description="APIs to leave out.")
-    where: dict[str, Names] = Field(
+    exclude: Annotated[Names, Metavar("API")] = Field(default=[], description="APIs to leave out.")
+    where: Annotated[dict[str, Names], Metavar("KEY=VALUE")] = Field(
         default={},
         max_length=MAX_FILTERS,
-        description="Filters on `tag` or an attribute: any value within a key, every key.",
+        description="Filters on tag or an attribute, such as auth. An API must pass every key, "
+        "with any of its values.",
     )
     include_deprecated: bool = Field(default=False, description="Also offer deprecated APIs.")
     include_resources: bool = Field(
@@ -52,20 +61,27 @@ class Scope(BaseModel):
 class Query(Scope):
     """What an app is, what it already uses, and which APIs may be offered."""
 
-    text: str = Field(default="", max_length=MAX_TEXT_LENGTH, description="What the app does.")
-    uses: Names = Field(
+    # `kw_only=False` marks a field that functions and commands take by position.
+    text: str = Field(
+        default="", kw_only=False, max_length=MAX_TEXT_LENGTH, description="What the app does."
+    )
+    uses: Annotated[Names, Metavar("API")] = Field(
         default=[], description="Ids, names or aliases of the APIs that it already uses."
     )
-    app: str | None = Field(
+    app: Annotated[str | None, Metavar("ID")] = Field(
         default=None, description="An app in the catalog: its text and its APIs."
     )
 
 
 class LabelledQuery(Query):
+    """A query with its right answer, for evaluation."""
+
     expect: Names = Field(default=[], description="The APIs that a right answer holds.")
 
 
 class BatchQuery(Query):
+    """One query of a batch."""
+
     expect: Any = Field(default=None, description="Ignored, so that labelled queries can be sent.")
 
 
@@ -89,6 +105,8 @@ class Connection(BaseModel):
 
 
 class Result(Reference):
+    """A ranked API, with the reasons for its place."""
+
     score: float
     reasons: list[str]
     description: str = ""
@@ -100,6 +118,8 @@ class Result(Reference):
 
 
 class Answer(BaseModel):
+    """Ranked APIs, and whether they can be relied on."""
+
     results: list[Result] = Field(description="Best first.")
     confident: bool = Field(description="False when nothing in the catalog fits the query.")
     message: str = Field(default="", description="Why the answer is not confident, for a person.")

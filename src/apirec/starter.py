@@ -3,40 +3,40 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import xxhash
 
-from apirec.catalog import Catalog
+from apirec import migration, store, training
 from apirec.catalog.catalog import STARTER
 from apirec.errors import ApirecError
 from apirec.files import cache_folder
+from apirec.methods import DEFAULT_METHOD
 from apirec.progress import log
-from apirec.recommender import Recommender
+from apirec.sources import Catalog
 from apirec.text.encoder import DEFAULT_ENCODER
-
-R = TypeVar("R", bound=Recommender)
 
 _PACKAGE = Path(__file__).parent
 _SHAPED_BY = (
     "catalog/starter/*.jsonl",
-    "methods/hybrid/*.py",
-    "text/*.py",
+    "catalog/*.py",
+    "methods/hybrid/*.*",
+    "text/**/*.py",
     "arrays.py",
     "store.py",
 )
 _MODELS_KEPT = 3  # two installs, or two encoders, may share the cache
 
 
-def starter_model(kind: type[R], encoder: str | None) -> R:
+def load(encoder: str | None) -> store.Stored:
+    """The cached model for this encoder, which is trained first if need be."""
     encoder = encoder or DEFAULT_ENCODER
     folder = cache_folder() / f"starter-{_fingerprint(encoder)}"
     with suppress(ApirecError):  # absent or damaged: either way it is trained again
-        return kind.load(folder)
+        return migration.load(folder)
     log.info("Training on the starter catalog (first use only).")
-    model = kind.train(Catalog.load(STARTER), settings={"encoder": encoder})
+    model = training.train(Catalog.load(STARTER), DEFAULT_METHOD, {"encoder": encoder}, seed=0)
     try:
-        model.save(folder, bundle_encoder=True)
+        store.save(folder, model, bundle_encoder=True)
     except (OSError, ApirecError) as error:
         log.warning("Could not cache the model (%s). Set APIREC_CACHE to another folder.", error)
     _remove_stale(folder)

@@ -19,6 +19,7 @@ import xxhash
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
+from apirec import sources
 from apirec.arrays import Arrays, Mask, pack_sparse, unpack_sparse
 from apirec.catalog import Api, App, Catalog
 from apirec.catalog.storage import APIS_FILE, APPS_FILE, to_jsonl
@@ -144,7 +145,7 @@ def load(path: Path, encoder: str | None = None) -> Stored:
         manifest.method_version,
         manifest.settings,
         manifest.seed,
-        Catalog.trusted(apis, apps, unpack_sparse("links", arrays)),
+        sources.Catalog.trusted(apis, apps, unpack_sparse("links", arrays)),
         arrays["examples"],
         _SavedArrays(path, files, _METHOD),
         _open_encoder(path, manifest.encoder, files, encoder) if manifest.encoder else None,

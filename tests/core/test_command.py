@@ -30,7 +30,7 @@ def test_the_command_answers_as_the_library_does_without_pytorch(cli, model, mod
 def test_help_loads_no_numerical_library(cli):
     done = cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "recommend" in done.stdout
-    assert not set(re.findall(r"\| +(\w+)", done.stderr)) & {"numpy", "pydantic"}
+    assert not set(re.findall(r"\| +(\w+)", done.stderr)) & {"numpy", "scipy", "onnxruntime"}
 
 
 @pytest.mark.parametrize(

@@ -94,11 +94,11 @@ def test_newer_apps_count_for_more(catalog):
 
 def test_an_app_is_not_its_own_neighbour(model, catalog):
     for app in catalog.apps[:8]:
-        request = model.resolve(LabelledQuery(app=app.id)).request
+        request = model.engine.resolve(LabelledQuery(app=app.id)).request
         ranking = model.method.rank([request], [np.ones(len(catalog.apis), bool)], 16)[0]
         shown = {
             path.app.id
-            for result in model.results(ranking)
+            for result in model.engine.results(ranking)
             for path in result.paths
             if not path.via
         }

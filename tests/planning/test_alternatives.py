@@ -51,7 +51,7 @@ def test_a_catalog_of_one_api_has_no_alternatives():
 def test_mistakes_are_named(model):
     with pytest.raises(ApirecError, match="Did you mean 'Twilio'"):
         model.alternatives("Twillio")
-    with pytest.raises(ApirecError, match="1 or more"):
+    with pytest.raises(ApirecError, match=r"'k'.*greater than or equal to 1"):
         model.alternatives("Twilio", k=0)
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apirec import Api, App, Catalog, Query, Recommender
-from apirec.planning.negation import Negations
+from apirec.reading.negation import Negations
 
 NAMES = ["Twilio", "Twilio Verify", "Vonage", "Stripe", "PayPal", "Slack", "Gmail", "Cal.com"]
 NAMES += ["Google Maps", "Google Drive", "Signal", "Line"]
@@ -145,5 +145,5 @@ def test_a_substitutes_reasons_name_the_api_that_it_replaces(catalog):
 def test_an_apps_own_description_rules_nothing_out(catalog):
     app = App(id="own", description="SMS reminders without Twilio")
     model = Recommender.train(Catalog(catalog.apis, [app]), "keyword")
-    assert model.resolve(Query(app="own")).allowed[catalog.api_index["twilio"]]
+    assert model.engine.resolve(Query(app="own")).allowed[catalog.api_index["twilio"]]
     assert model.recommend("no Plivo", app="own").ruled_out[0].id == "plivo"

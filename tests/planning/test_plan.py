@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apirec import Api, ApirecError, App, Catalog, Recommender
-from apirec.planning.phrases import MAX_PHRASES, split_phrases
+from apirec.reading.phrases import MAX_PHRASES, split_phrases
 
 TEXT = "A gym app with card payments, SMS reminders and the weather forecast"
 DOG_WALKING = "Dog-walking app with live tracking, card payments and SMS reminders"
@@ -194,7 +194,7 @@ def test_it_needs_no_descriptions(catalog):
 
 @pytest.mark.parametrize(
     ("arguments", "hint"),
-    [({"uses": ["Stripe"]}, "needs a description"), ({"text": TEXT, "k": -1}, "0 or more")],
+    [({"uses": ["Stripe"]}, "needs a description"), ({"text": TEXT, "k": -1}, "equal to 0")],
 )
 def test_mistakes_are_named(model, arguments, hint):
     with pytest.raises(ApirecError, match=hint):

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
-from apirec import Recommender
+from apirec.engine import Engine
 from apirec.progress import log
 from apirec.server.app import create_app
 from apirec.server.settings import Settings
@@ -87,7 +87,7 @@ def test_what_users_type_is_in_no_log_or_metric(server, locked, token, eventuall
 
 def test_a_fault_is_logged_without_the_query(odd_model, monkeypatch, caplog):
     http = TestClient(create_app(Settings(odd_model)))
-    monkeypatch.setattr(Recommender, "resolve", lambda self, query: {}[query.text])
+    monkeypatch.setattr(Engine, "resolve", lambda self, query: {}[query.text])
     monkeypatch.setattr(log, "propagate", True)
     reply = http.post("/v1/recommend", json={"text": "wombat"})
     assert (reply.status_code, list(reply.json())) == (500, ["error"])

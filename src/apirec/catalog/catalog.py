@@ -1,21 +1,21 @@
 """A validated set of APIs and apps, and the views of it that methods share."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from apirec.arrays import Indices, Sparse
+from apirec.arrays import Floats, Indices, Sparse
 from apirec.catalog import storage
+from apirec.catalog.co_use import co_use
 from apirec.catalog.records import Api, App, Record
+from apirec.catalog.tags import TagIndex
 from apirec.errors import ApirecError, did_you_mean, quoted
 from apirec.files import PathLike
-from apirec.progress import log
 from apirec.text.names import NameIndex
 
 STARTER = "starter"
@@ -39,53 +39,17 @@ class Catalog:
 
     @classmethod
     def load(cls, path: PathLike, *, deleted: Collection[str] = ()) -> Self:
-        """Read a catalog folder. The name `starter` stands for the built-in catalog.
+        """Read a catalog folder.
 
-        Links to the ids in `deleted` may dangle, for an import that is about to mend them.
+        Args:
+            path: The folder, or "starter" for the built-in catalog.
+            deleted: Ids of APIs whose links may dangle, for an import that is about to mend them.
         """
         folder = STARTER_FOLDER if path == STARTER else Path(path)
         apis, apps = storage.read(folder)
         catalog = cls.trusted(apis.records, apps.records)
         catalog._validate(apis.locate, apps.locate, deleted)
         return catalog
-
-    @classmethod
-    def from_sources(
-        cls,
-        *sources: Any,
-        apis: Any = None,
-        apps: Any = None,
-        columns: Mapping[str, str] | None = None,
-        dates: Literal["dmy", "mdy"] | None = None,
-        encoding: str | None = None,
-        strict: bool = False,
-        workers: int = 1,
-    ) -> Self:
-        """Read and merge files, folders, `starter`, data frames and lists of dicts.
-
-        A table given as `apis` or `apps` holds that kind of row, whatever its header. `columns`
-        names the column of a field. A broken file in a folder is logged and skipped, unless
-        `strict`. More than one worker needs the caller's `if __name__ == "__main__"` guard.
-        """
-        from apirec.importers import TableOptions, read_sources
-
-        paths = [source for source in sources if isinstance(source, str | os.PathLike)]
-        others = (source for source in sources if not isinstance(source, str | os.PathLike))
-        frames = {f"table {number}": frame for number, frame in enumerate(others, 1)}
-        kinds = {}
-        for kind, table in (("apis", apis), ("apps", apps)):
-            if isinstance(table, str | os.PathLike):
-                paths.append(table)
-                kinds[Path(table).name] = kind
-            elif table is not None:
-                frames[f"{kind} table"], kinds[f"{kind} table"] = table, kind
-        options = TableOptions(kinds, columns or {}, dates, encoding)
-        catalog, report = read_sources(paths, frames, options, strict, workers)
-        for remark in report.broken:
-            log.warning("Skipped %s.", remark)
-        for line in report.summary():
-            log.info(line)
-        return cls.trusted(catalog.apis, catalog.apps)
 
     @classmethod
     def trusted(cls, apis: Sequence[Api], apps: Sequence[App], links: Sparse | None = None) -> Self:
@@ -97,7 +61,11 @@ class Catalog:
         return catalog
 
     def save(self, path: PathLike) -> None:
-        """Write the catalog. A folder that holds anything but a catalog is refused."""
+        """Write the catalog.
+
+        Args:
+            path: A new folder, an empty one, or a catalog to replace.
+        """
         storage.write(Path(path), self.apis, self.apps)
 
     def __repr__(self) -> str:
@@ -105,10 +73,12 @@ class Catalog:
 
     @cached_property
     def api_index(self) -> dict[str, int]:
+        """The position of each API, by id."""
         return {api.id: index for index, api in enumerate(self.apis)}
 
     @cached_property
     def app_index(self) -> dict[str, int]:
+        """The position of each app, by id."""
         return {app.id: index for index, app in enumerate(self.apps)}
 
     @cached_property
@@ -133,7 +103,23 @@ class Catalog:
         return np.bincount(self.links.indices, minlength=len(self.apis))
 
     @cached_property
+    def co_use(self) -> Sparse:
+        """APIs by APIs: how many apps use both."""
+        return co_use(self.links)
+
+    def usage_share(self, apis: Indices) -> Floats:
+        """The usage of each of these APIs, smoothed, as a share of the most used one's."""
+        usage = 1 + self.usage[apis]
+        shares: Floats = usage / usage.max(initial=1)
+        return shares
+
+    def tagged(self, text: str) -> Indices:
+        """The APIs with the tag that this text is: "video-calls", or "a video call API"."""
+        return np.array(self._tags.lookup(text), np.intp)
+
+    @cached_property
     def names(self) -> NameIndex:
+        """The APIs by name and alias."""
         return NameIndex([(api.title, *api.aliases) for api in self.apis])
 
     def find_api(self, name: str) -> int:
@@ -178,6 +164,10 @@ class Catalog:
             is_resource = kind.lower() == "resource"
             matches = [api for api in matches if self.apis[api].resource == is_resource] or matches
         return [api for api in matches if self.apis[api].id == rest] or matches
+
+    @cached_property
+    def _tags(self) -> TagIndex:
+        return TagIndex(self.apis)
 
     @cached_property
     def _ids(self) -> NameIndex:

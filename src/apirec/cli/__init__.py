@@ -6,31 +6,44 @@ import io
 import logging
 import os
 import sys
-from pkgutil import resolve_name
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from apirec.cli import (
+    alternatives,
+    evaluate,
+    fetch,
+    import_,
+    mcp,
+    plan,
+    recommend,
+    reproduce,
+    serve,
+    train,
+    tune,
+)
 from apirec.cli.output import printable
 from apirec.errors import ApirecError
 
-COMMANDS = {
-    "recommend": "apirec.cli.recommend:recommend",
-    "plan": "apirec.cli.plan:plan",
-    "alternatives": "apirec.cli.alternatives:alternatives",
-    "import": "apirec.cli.import_:import_",
-    "fetch": "apirec.cli.fetch:fetch",
-    "train": "apirec.cli.train:train",
-    "evaluate": "apirec.cli.evaluate:evaluate",
-    "tune": "apirec.cli.tune:tune",
-    "reproduce": "apirec.cli.reproduce:reproduce",
-    "serve": "apirec.cli.serve:serve",
-    "mcp": "apirec.cli.mcp:mcp",
-}
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    recommend.recommend,
+    plan.plan,
+    alternatives.alternatives,
+    import_.import_,
+    fetch.fetch,
+    train.train,
+    evaluate.evaluate,
+    tune.tune,
+    reproduce.reproduce,
+    serve.serve,
+    mcp.mcp,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _name, _command in COMMANDS.items():
-    app.command(_name)(resolve_name(_command))
+for _command in _COMMANDS:
+    app.command(_command.__name__.removesuffix("_"))(_command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -8,7 +8,7 @@ import typer
 from apirec.errors import ApirecError
 
 if TYPE_CHECKING:
-    from apirec import Catalog
+    from apirec.catalog import Catalog
 
 Mirror = Annotated[
     str | None,

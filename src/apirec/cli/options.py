@@ -28,27 +28,6 @@ Encoder = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-K = Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many results.")]
-Uses = Annotated[
-    list[str] | None, typer.Option("--uses", metavar="API", help="An API already in use.")
-]
-AppId = Annotated[
-    str | None,
-    typer.Option("--app", metavar="ID", help="An app in the catalog: its text and its APIs."),
-]
-Exclude = Annotated[
-    list[str] | None, typer.Option("--exclude", metavar="API", help="An API to leave out.")
-]
-Where = Annotated[
-    list[str] | None,
-    typer.Option("--where", metavar="KEY=VALUE", help="A filter, such as tag=maps or auth=none."),
-]
-IncludeDeprecated = Annotated[
-    bool, typer.Option("--include-deprecated", help="Also offer deprecated APIs.")
-]
-IncludeResources = Annotated[
-    bool, typer.Option("--include-resources", help="Also offer resources, such as databases.")
-]
 Sources = Annotated[
     list[str],
     typer.Argument(
@@ -108,13 +87,6 @@ def pairs(option: str, values: Sequence[str] | None) -> list[tuple[str, str]]:
             raise ApirecError(f"{option} takes KEY=VALUE, not {value!r}.")
     split = (value.partition("=") for value in values or ())
     return [(key.strip(), value.strip()) for key, _, value in split]
-
-
-def parse_where(values: Sequence[str] | None) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for key, value in pairs("--where", values):
-        where.setdefault(key.lower(), []).append(value)
-    return where
 
 
 def settings_per_method(

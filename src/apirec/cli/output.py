@@ -5,12 +5,10 @@ import re
 import shutil
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import typer
 
-if TYPE_CHECKING:
-    from apirec.query import Answer, Result
+from apirec.query import Answer, Result
 
 # Control characters, bidirectional overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,7 +22,15 @@ def print_json(value: object) -> None:
     print(json.dumps(value), flush=True)  # at exit, a closed pipe would be too late to handle
 
 
-def print_notes(answer: "Answer") -> None:
+def print_answer(answer: Answer, as_json: bool) -> None:
+    if as_json:
+        print_json(answer.model_dump())
+    else:
+        print_notes(answer)
+        print_results(answer.results)
+
+
+def print_notes(answer: Answer) -> None:
     """What a reader must know before the results."""
     if answer.message:
         typer.secho(printable(answer.message), fg="yellow")
@@ -32,7 +38,7 @@ def print_notes(answer: "Answer") -> None:
         typer.echo(printable(f"Ruled out: {', '.join(api.name for api in answer.ruled_out)}"))
 
 
-def print_results(results: "Sequence[Result]", first: int = 1) -> None:
+def print_results(results: Sequence[Result], first: int = 1) -> None:
     from apirec.reasons import shorten
 
     width = min(max(shutil.get_terminal_size().columns, 40), 100)

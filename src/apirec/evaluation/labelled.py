@@ -55,7 +55,7 @@ def _read(file: Path, resolver: Recommender) -> Iterator[tuple[int, LabelledQuer
             if not query.expect:
                 raise ApirecError("field 'expect' must list the APIs that a right answer holds.")
             expected = [resolver.catalog.find_api(name) for name in query.expect]
-            allowed = resolver.resolve(query).allowed
+            allowed = resolver.engine.resolve(query).allowed
         except ApirecError as error:
             raise ApirecError(f"{file}, line {number}: {error}") from error
         yield number, query, bool(allowed[expected].all())

@@ -86,6 +86,8 @@ class Method(ABC, Generic[S]):
     settings_type: ClassVar[type[Settings]] = Settings
     shapes: ClassVar[frozenset[Shape]]
     """The parts of a request that it reads. It answers any request with one of them."""
+    calibrated: ClassVar[bool] = False
+    """Whether its scores are probabilities. If not, a plan uses only their order."""
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {}
     """The values that `apirec tune` tries for each setting."""
     version: ClassVar[int] = 1
@@ -107,6 +109,11 @@ class Method(ABC, Generic[S]):
     @abstractmethod
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         """For each request, the best k of the APIs that its mask allows."""
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether a request's text can change its ranking, which a plan needs."""
+        return "text" in self.shapes
 
     @property
     def api_vectors(self) -> Floats | None:

@@ -13,6 +13,7 @@ from apirec.text.encoder import Encoder
 
 class Popular(Method[Settings]):
     shapes = frozenset({"text", "uses"})
+    reads_text = False  # it takes a text only so that it can be a baseline for one
 
     @classmethod
     def fit(

@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from apirec.errors import ApirecError
-from apirec.server.gate import Gate, failure
 from apirec.server.live import LiveModel
 from apirec.server.metrics import Metrics
+from apirec.server.middleware import AccessMiddleware, failure
 from apirec.server.routes import add_routes
 from apirec.server.schemas import Health
 from apirec.server.settings import Settings
@@ -68,7 +68,7 @@ def create_app(settings: Settings) -> ASGIApp:
         document = app.openapi()
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"token": []}]
-    return Gate(app, settings, metrics)
+    return AccessMiddleware(app, settings, metrics)
 
 
 async def _explain(_: Request, error: Exception) -> Response:

@@ -73,7 +73,7 @@ class Directory:
 
 def _summarise(model: Recommender, starter: bool) -> CatalogSummary:
     filters = {}
-    for key, values in model.filters.choices.items():
+    for key, values in model.engine.filters.choices.items():
         counts: Counter[str] = Counter()
         for value, apis in values.items():
             counts.update(dict.fromkeys(value.split(", "), len(apis)))

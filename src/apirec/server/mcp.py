@@ -1,9 +1,9 @@
-"""The Model Context Protocol server: three read-only tools over stdio."""
+"""The Model Context Protocol server: a read-only tool for each task, over stdio."""
 
 import textwrap
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import anyio
 from mcp import MCPError, stdio_server, types
@@ -11,8 +11,9 @@ from mcp.server import Server, ServerRequestContext
 from pydantic import AfterValidator, BaseModel, Field
 
 from apirec.errors import ApirecError
-from apirec.query import Answer, Query, Reference, Scope, Status
-from apirec.recommender import DEFAULT_ALTERNATIVES, Recommender
+from apirec.query import Answer, Plan, Reference, Status
+from apirec.recommender import Recommender
+from apirec.requests import REQUESTS, TaskRequest
 
 MAX_K = 50
 
@@ -24,21 +25,6 @@ _INSTRUCTIONS = (
     "need or for what goes with the APIs in use, and alternatives to replace an API. When "
     "confident is false, nothing in the catalog clearly fits: say so rather than use the results."
 )
-
-_HowMany = Annotated[int, Field(ge=1, le=MAX_K, description="How many results.")]
-
-
-class RecommendArguments(Query):
-    k: _HowMany = _FEW
-
-
-class PlanArguments(Query):
-    k: int = Field(DEFAULT_ALTERNATIVES, ge=0, le=MAX_K, description="Alternatives for each need.")
-
-
-class AlternativesArguments(Scope):
-    api: str = Field(description="The id, name or alias of the API to replace.")
-    k: _HowMany = _FEW
 
 
 def _shorten(text: str) -> str:
@@ -74,35 +60,9 @@ class BriefPlan(BriefAnswer):
     needs: list[BriefNeed]
 
 
-class _Tool(NamedTuple):
-    description: str
-    arguments: type[Scope]
-    brief: type[BriefAnswer]
-    run: Callable[[Recommender, Any], Answer]
-
-
+_BRIEF: dict[type[Answer], type[BriefAnswer]] = {Answer: BriefAnswer, Plan: BriefPlan}
 _TOOLS = {
-    "recommend": _Tool(
-        "Rank Web APIs, with reasons, for a description (text), for the APIs that an app already "
-        "uses (uses), or for both. APIs that the text rules out ('without Stripe') are left out.",
-        RecommendArguments,
-        BriefAnswer,
-        lambda model, given: model.answer(given, given.k),
-    ),
-    "plan": _Tool(
-        "Split an app's description (text) into needs and pick one Web API for each, with "
-        "alternatives. A need is picked, met by an API in uses, or unmet by the catalog. "
-        "results has the details of the picks.",
-        PlanArguments,
-        BriefPlan,
-        lambda model, given: model.plan_for(given, given.k),
-    ),
-    "alternatives": _Tool(
-        "List Web APIs that can be used in place of one, such as Vonage for Twilio.",
-        AlternativesArguments,
-        BriefAnswer,
-        lambda model, given: model.alternatives(**dict(given)),
-    ),
+    kind.task: kind.limited(MAX_K, min(kind.model_fields["k"].default, _FEW)) for kind in REQUESTS
 }
 
 
@@ -113,7 +73,7 @@ def create_server(open_model: Callable[[], Recommender]) -> Server[Any]:
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_declare(name, tool) for name, tool in _TOOLS.items()])
+        return types.ListToolsResult(tools=[_declare(tool) for tool in _TOOLS.values()])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -125,10 +85,10 @@ def create_server(open_model: Callable[[], Recommender]) -> Server[Any]:
             given = _parse(tool, params.arguments or {})
             async with opening:
                 model = await anyio.to_thread.run_sync(open_model)
-            answer = await anyio.to_thread.run_sync(tool.run, model, given)
+            answer = await anyio.to_thread.run_sync(model.run, given)
         except ApirecError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        brief = tool.brief.model_validate(answer.model_dump())
+        brief = _BRIEF[tool.answer_type].model_validate(answer.model_dump())
         return types.CallToolResult(
             content=[types.TextContent(text=brief.model_dump_json(exclude_defaults=True))],
             structured_content=brief.model_dump(exclude_defaults=True),
@@ -154,19 +114,19 @@ def serve_stdio(open_model: Callable[[], Recommender]) -> None:
     anyio.run(run)
 
 
-def _declare(name: str, tool: _Tool) -> types.Tool:
+def _declare(tool: type[TaskRequest]) -> types.Tool:
     return types.Tool(
-        name=name,
-        description=tool.description,
-        input_schema=tool.arguments.model_json_schema(),
-        output_schema=tool.brief.model_json_schema(),
+        name=tool.task,
+        description=tool.description(),
+        input_schema=tool.model_json_schema(),
+        output_schema=_BRIEF[tool.answer_type].model_json_schema(),
         annotations=_READ_ONLY,
     )
 
 
-def _parse(tool: _Tool, arguments: dict[str, Any]) -> Scope:
+def _parse(tool: type[TaskRequest], arguments: dict[str, Any]) -> TaskRequest:
     try:
-        return tool.arguments.parse(arguments)
+        return tool.parse(arguments)
     except ApirecError as error:
-        known = ", ".join(tool.arguments.model_fields)
+        known = ", ".join(tool.model_fields)
         raise ApirecError(f"{error}. The arguments: {known}.") from error

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from apirec.errors import ApirecError, describe_invalid
-from apirec.query import Answer, BatchQuery, Plan, Query
+from apirec.query import Answer, BatchQuery, Query
+from apirec.requests import REQUESTS, PlanRequest, TaskRequest
 from apirec.server import schemas
-from apirec.server.lane import Lane
 from apirec.server.live import LiveModel, Served
 from apirec.server.metrics import Metrics
+from apirec.server.pool import WorkerPool
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -25,19 +26,27 @@ BODY_SECONDS = 30
 
 def add_routes(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
     # The encoder runs outside Python's lock and the rest inside, so more threads only contend.
-    queries = Lane(live, min(max(os.cpu_count() or 1, 2), 4), MAX_WAITING)
-    batches = Lane(live, 1, MAX_WAITING_BATCHES)  # apart, so that queries never queue behind one
+    queries = WorkerPool(live, min(max(os.cpu_count() or 1, 2), 4), MAX_WAITING)
+    batches = WorkerPool(
+        live, 1, MAX_WAITING_BATCHES
+    )  # apart, so that queries never queue behind one
 
     def counted(answer: Answer) -> Answer:
         if not answer.confident:
             metrics.unconfident.inc()
         return answer
 
-    @app.post("/v1/recommend", **_documented(Answer, schemas.RecommendRequest))
-    async def recommend(request: Request) -> Response:
-        """Rank APIs for a description, for the APIs in use, or for both."""
-        query = await _read(request, schemas.RecommendRequest)
-        return _json(counted(await queries.answer(query, query.k)))
+    def add_task(kind: type[TaskRequest]) -> None:
+        async def endpoint(request: Request) -> Response:
+            return _json(counted(await queries.answer(await _read(request, kind))))
+
+        documented = _documented(kind.answer_type, kind)
+        app.post(f"/v1/{kind.task}", name=kind.task, description=kind.description(), **documented)(
+            endpoint
+        )
+
+    for kind in REQUESTS:
+        add_task(kind.limited(schemas.MAX_PLAN_K if kind is PlanRequest else schemas.MAX_K))
 
     @app.post("/v1/batch", **_documented(schemas.Batch, schemas.BatchRequest))
     async def batch(request: Request) -> Response:
@@ -54,20 +63,6 @@ def add_routes(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
             )
 
         return _json(await batches.run(answer))
-
-    @app.post("/v1/plan", **_documented(Plan, schemas.PlanRequest))
-    async def plan(request: Request) -> Response:
-        """Split a description into its needs, and pick one API for each."""
-        query = await _read(request, schemas.PlanRequest)
-        found = await queries.run(lambda served: served.model.plan_for(query, query.k))
-        return _json(counted(found))
-
-    @app.post("/v1/alternatives", **_documented(Answer, schemas.AlternativesRequest))
-    async def alternatives(request: Request) -> Response:
-        """Rank the APIs that could be used in place of one."""
-        body = await _read(request, schemas.AlternativesRequest)
-        found = await queries.run(lambda served: served.model.alternatives(**dict(body)))
-        return _json(counted(found))
 
     @app.get("/v1/apis", **_documented(schemas.Completions))
     async def complete(

@@ -23,8 +23,8 @@ from apirec.errors import ApirecError
 from apirec.progress import log
 from apirec.recommender import Recommender
 from apirec.server.app import create_app
-from apirec.server.gate import host_name
 from apirec.server.metrics import SHARED_FOLDER_VARIABLE
+from apirec.server.middleware import host_name
 from apirec.server.settings import Settings
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")

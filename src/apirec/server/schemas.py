@@ -1,54 +1,17 @@
-"""The bodies of requests and responses, and their limits."""
+"""The limits of the HTTP API, and the bodies that only it has."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from apirec.query import Answer, BatchQuery, Query, Reference, Scope
-from apirec.recommender import DEFAULT_ALTERNATIVES, DEFAULT_K
+from apirec.query import Answer, BatchQuery, Reference
+from apirec.requests import DEFAULT_K, NOT_BOOLEAN
 
 MAX_BODY_BYTES = 2 * 2**20
 MAX_BATCH = 500
 MAX_K = 100
 MAX_PLAN_K = 20
 MAX_NAME_LENGTH = 200
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("must be a number")
-    return value
-
-
-_NUMBER = BeforeValidator(_not_boolean)
-K = Annotated[int, Field(ge=1, le=MAX_K, description="How many results."), _NUMBER]
-
-
-class RecommendRequest(Query):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "send SMS reminders for bookings", "k": 5}]}
-    )
-
-    k: K = DEFAULT_K
-
-
-class PlanRequest(Query):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": "A shop with card payments and SMS reminders"}]}
-    )
-
-    k: Annotated[
-        int, Field(ge=0, le=MAX_PLAN_K, description="How many alternatives for each need."), _NUMBER
-    ] = DEFAULT_ALTERNATIVES
-
-
-class AlternativesRequest(Scope):
-    """An API to replace, and which APIs may be offered in its place."""
-
-    model_config = ConfigDict(json_schema_extra={"examples": [{"api": "Twilio"}]})
-
-    api: str = Field(description="Its id, name or alias.")
-    k: K = DEFAULT_K
 
 
 class BatchRequest(BaseModel):
@@ -58,7 +21,9 @@ class BatchRequest(BaseModel):
     queries: list[Annotated[Any, WithJsonSchema(BatchQuery.model_json_schema())]] = Field(
         max_length=MAX_BATCH
     )
-    k: K = DEFAULT_K
+    k: Annotated[int, Field(ge=1, le=MAX_K, description="How many results."), NOT_BOOLEAN] = (
+        DEFAULT_K
+    )
 
 
 class Failure(BaseModel):

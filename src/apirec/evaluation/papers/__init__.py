@@ -1,15 +1,6 @@
 """The papers' protocols. Each module has `reproduce(catalog, seed, quick) -> Report`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-from apirec.evaluation.report import Html
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    blocks: Sequence[Html]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,13 @@ import numpy as np
 
 from apirec.arrays import Floats
 from apirec.evaluation.metrics import Difference, Scores
-from apirec.evaluation.papers import Report
 from apirec.evaluation.report import Html, Strong, table, warning
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    blocks: Sequence[Html]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from apirec.catalog import Catalog
 from apirec.evaluation.metrics import estimate
-from apirec.evaluation.papers import Report
 from apirec.evaluation.papers import ngcf_claims as claims
-from apirec.evaluation.papers.findings import Outcome, claims_table, finished
+from apirec.evaluation.papers.findings import Outcome, Report, claims_table, finished
 from apirec.evaluation.papers.ngcf_claims import PUBLISHED, SWEEP_K
 from apirec.evaluation.papers.ngcf_protocol import (
     AS_PUBLISHED,

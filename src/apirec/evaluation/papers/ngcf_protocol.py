@@ -15,7 +15,7 @@ from apirec.evaluation.scoring import run_method
 from apirec.evaluation.splits import Split, complete_split
 from apirec.methods import find_method
 from apirec.progress import log
-from apirec.recommender import MAX_SEED
+from apirec.training import MAX_SEED
 
 KS = (5, 10, 15, 20, 25)
 PAPER_NDCG = "paper_ndcg"

@@ -8,9 +8,8 @@ import numpy as np
 from apirec.arrays import largest
 from apirec.catalog import Catalog
 from apirec.evaluation.metrics import Estimate, estimate
-from apirec.evaluation.papers import Report
 from apirec.evaluation.papers import topic_claims as claims
-from apirec.evaluation.papers.findings import Claim, Outcome, claims_table, finished
+from apirec.evaluation.papers.findings import Claim, Outcome, Report, claims_table, finished
 from apirec.evaluation.papers.topic_claims import CUTOFFS
 from apirec.evaluation.papers.topic_experiments import (
     DEPTH,
@@ -34,7 +33,7 @@ from apirec.evaluation.splits import Split
 from apirec.methods import find_method
 from apirec.methods.topic.bayes import TopicBayesSettings
 from apirec.methods.topic.topics import Topics
-from apirec.recommender import MAX_SEED
+from apirec.training import MAX_SEED
 
 TITLE = "Reproduction: functionality, use history and popularity"
 

@@ -3,19 +3,19 @@
 One convolution and a dense layer encode each node, and a bilinear form scores a pair.
 """
 
-from apirec.methods.graph import base
+from apirec.methods.graph import base, settings
 
 
-class GcmcSettings(base.PropagationSettings):
-    size: base.Size = 32
-    rate: base.Rate = 0.03
-    l2: base.L2 = 0.3
-    negatives: base.Negatives = 4
-    node_dropout: base.NodeDropout = 0.3
-    message_dropout: base.MessageDropout = 0.3
+class GcmcSettings(settings.PropagationSettings):
+    size: settings.Size = 32
+    rate: settings.Rate = 0.03
+    l2: settings.L2 = 0.3
+    negatives: settings.Negatives = 4
+    node_dropout: settings.NodeDropout = 0.3
+    message_dropout: settings.MessageDropout = 0.3
 
 
 class Gcmc(base.GraphMethod[GcmcSettings]):
     settings_type = GcmcSettings
     network = "apirec.methods.graph.networks:GcmcNetwork"
-    search_space = base.DROPOUT_SEARCH
+    search_space = settings.DROPOUT_SEARCH

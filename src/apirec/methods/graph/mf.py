@@ -1,16 +1,16 @@
 """Matrix factorisation (Koren et al., 2009), trained with BPR (Rendle et al., 2009)."""
 
-from apirec.methods.graph import base
+from apirec.methods.graph import base, settings
 
 
-class MfSettings(base.GraphSettings):
-    size: base.Size = 64
-    rate: base.Rate = 0.03
-    l2: base.L2 = 0.3
-    negatives: base.Negatives = 4
+class MfSettings(settings.GraphSettings):
+    size: settings.Size = 64
+    rate: settings.Rate = 0.03
+    l2: settings.L2 = 0.3
+    negatives: settings.Negatives = 4
 
 
 class Mf(base.GraphMethod[MfSettings]):
     settings_type = MfSettings
     network = "apirec.methods.graph.networks:MfNetwork"
-    search_space = base.SEARCH
+    search_space = settings.SEARCH

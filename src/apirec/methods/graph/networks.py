@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from apirec.arrays import Arrays, Floats, Indices, Sparse
-from apirec.methods.graph.base import GraphSettings, LayerSettings, PropagationSettings
 from apirec.methods.graph.ops import Dropout, Symmetric, pair_products, take_rows, unit_rows
 from apirec.methods.graph.sampling import Batch
+from apirec.methods.graph.settings import GraphSettings, LayerSettings, PropagationSettings
 
 S = TypeVar("S", bound=GraphSettings)
 P = TypeVar("P", bound=PropagationSettings)

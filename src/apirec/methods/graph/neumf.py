@@ -3,20 +3,20 @@
 import numpy as np
 
 from apirec.arrays import Arrays, Floats
-from apirec.methods.graph import base
+from apirec.methods.graph import base, settings
 
 
-class NeuMfSettings(base.GraphSettings):
-    size: base.Size = 64
-    rate: base.Rate = 0.01
-    l2: base.L2 = 1.0
-    negatives: base.Negatives = 4
+class NeuMfSettings(settings.GraphSettings):
+    size: settings.Size = 64
+    rate: settings.Rate = 0.01
+    l2: settings.L2 = 1.0
+    negatives: settings.Negatives = 4
 
 
 class NeuMf(base.GraphMethod[NeuMfSettings]):
     settings_type = NeuMfSettings
     network = "apirec.methods.graph.networks:NeuMfNetwork"
-    search_space = base.SEARCH
+    search_space = settings.SEARCH
 
     @staticmethod
     def score(arrays: Arrays, apps: Floats) -> Floats:

@@ -4,20 +4,20 @@ A message from a neighbour holds its vector and their element-wise product, and 
 vector joins the outputs of all layers.
 """
 
-from apirec.methods.graph import base
+from apirec.methods.graph import base, settings
 
 
-class NgcfSettings(base.LayerSettings):
-    size: base.Size = 64
-    rate: base.Rate = 0.01
-    l2: base.L2 = 0.3
-    negatives: base.Negatives = 4
-    node_dropout: base.NodeDropout = 0.0
-    message_dropout: base.MessageDropout = 0.3
-    layers: base.Layers = 1
+class NgcfSettings(settings.LayerSettings):
+    size: settings.Size = 64
+    rate: settings.Rate = 0.01
+    l2: settings.L2 = 0.3
+    negatives: settings.Negatives = 4
+    node_dropout: settings.NodeDropout = 0.0
+    message_dropout: settings.MessageDropout = 0.3
+    layers: settings.Layers = 1
 
 
 class Ngcf(base.GraphMethod[NgcfSettings]):
     settings_type = NgcfSettings
     network = "apirec.methods.graph.networks:NgcfNetwork"
-    search_space = base.DROPOUT_SEARCH | {"layers": (1, 2, 3)}
+    search_space = settings.DROPOUT_SEARCH | {"layers": (1, 2, 3)}

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from apirec.arrays import Arrays, Floats, Sparse
 from apirec.errors import ApirecError
-from apirec.methods.graph.base import GraphSettings
 from apirec.methods.graph.networks import Network
 from apirec.methods.graph.sampling import Triples, hold_out, link_apps
+from apirec.methods.graph.settings import GraphSettings
 from apirec.progress import log, track
 
 Scorer: TypeAlias = Callable[[Arrays, Floats], Floats]

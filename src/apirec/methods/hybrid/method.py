@@ -28,6 +28,7 @@ _EXERCISES_FOR_HALF_TRUST = 100
 class Hybrid(Method[HybridSettings]):
     settings_type = HybridSettings
     version = 2
+    calibrated = True
     shapes = frozenset({"text", "uses"})
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         "candidates": (24, 48, 96),

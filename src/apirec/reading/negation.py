@@ -5,7 +5,6 @@ A cue counts only when a name is its direct object, so "without leaving Slack" r
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,8 +69,7 @@ _NAME_LENGTH = 80
 _MAX_REPLACED = 8
 
 
-@dataclass(frozen=True)
-class Reading:
+class Exclusions(NamedTuple):
     """A text without the phrases that rule APIs out, so that their names attract nothing."""
 
     text: str
@@ -88,17 +86,19 @@ class _Phrase(NamedTuple):
 
 
 class Negations:
+    """Finds the phrases that rule out the APIs of one catalog."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> Exclusions:
         phrases = list(self._cue_first(text))
         for late in self._name_first(text):  # but "a Vonage alternative for Twilio" keeps Vonage
             if not any(other.start < late.end and late.start < other.end for other in phrases):
                 phrases.append(late)
         phrases.sort()
         if not phrases:
-            return Reading(text)
+            return Exclusions(text)
         wanted = self._named(_without(text, phrases))
         phrases = [
             phrase
@@ -115,7 +115,7 @@ class Negations:
                 ruled_out |= dict.fromkeys([api, *(each for each in family if each not in wanted)])
                 if phrase.cue.endswith("swap") or nothing_else:
                     replaced[api] = None
-        return Reading(rest, tuple(ruled_out), tuple(replaced)[:_MAX_REPLACED])
+        return Exclusions(rest, tuple(ruled_out), tuple(replaced)[:_MAX_REPLACED])
 
     def _cue_first(self, text: str) -> Iterator[_Phrase]:
         end = 0

@@ -37,7 +37,9 @@ def host_name(authority: str) -> str:
     return re.sub(r":\d*$", "", authority).lower().removesuffix(".")
 
 
-class Gate:
+class AccessMiddleware:
+    """ASGI middleware around the whole application."""
+
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app = app
         self._settings = settings

@@ -11,52 +11,60 @@ from starlette.exceptions import HTTPException
 
 from apirec.errors import ApirecError
 from apirec.query import Answer, Query
+from apirec.requests import RecommendRequest, TaskRequest
 from apirec.server.live import LiveModel, Served
 
 T = TypeVar("T")
 
-_RANKED_TOGETHER = 8  # more saves little, and would leave the other threads nothing to take
+_MAX_BATCH = 8  # more saves little, and would leave the other threads nothing to take
 
 
-class Lane:
+class WorkerPool:
     """Threads that work in turn, behind a queue of bounded length."""
 
-    def __init__(self, live: LiveModel, threads: int, room: int) -> None:
+    def __init__(self, live: LiveModel, threads: int, capacity: int) -> None:
         self._live = live
-        self._pool = ThreadPoolExecutor(threads)
-        self._room = room
-        self._waiting: deque[tuple[Query, int, Future[Answer]]] = deque()
+        self._executor = ThreadPoolExecutor(threads)
+        self._free_slots = capacity
+        self._waiting: deque[tuple[RecommendRequest, Future[Answer]]] = deque()
 
     async def run(self, work: Callable[[Served], T]) -> T:
-        with self._place():
-            return await asyncio.wrap_future(self._pool.submit(lambda: work(self._live.current)))
+        with self._slot():
+            return await asyncio.wrap_future(
+                self._executor.submit(lambda: work(self._live.current))
+            )
 
-    async def answer(self, query: Query, k: int) -> Answer:
-        """As `Recommender.answer`. Queries that find the threads busy are ranked together,
-        which gives the same answers for a third less work; none waits for company."""
-        with self._place():
+    async def answer(self, request: TaskRequest) -> Answer:
+        """As `Recommender.run`.
+
+        Requests to recommend that find the threads busy are ranked as one batch, which gives the
+        same answers for a third less work. None is held back to fill a batch.
+        """
+        if not isinstance(request, RecommendRequest):
+            return await self.run(lambda served: served.model.run(request))
+        with self._slot():
             future: Future[Answer] = Future()
-            self._waiting.append((query, k, future))
-            self._pool.submit(self._answer_waiting)
+            self._waiting.append((request, future))
+            self._executor.submit(self._answer_waiting)
             return await asyncio.wrap_future(future)
 
     @contextmanager
-    def _place(self) -> Iterator[None]:
-        if not self._room:
+    def _slot(self) -> Iterator[None]:
+        if not self._free_slots:
             raise HTTPException(429, "The server is busy. Try again.", {"Retry-After": "1"})
-        self._room -= 1
+        self._free_slots -= 1
         try:
             yield
         finally:
-            self._room += 1
+            self._free_slots += 1
 
     def _answer_waiting(self) -> None:
         by_k: dict[int, dict[Future[Answer], Query]] = defaultdict(dict)
         with suppress(IndexError):  # an earlier call has taken the rest
-            for _ in range(_RANKED_TOGETHER):
-                query, k, future = self._waiting.popleft()
+            for _ in range(_MAX_BATCH):
+                request, future = self._waiting.popleft()
                 if future.set_running_or_notify_cancel():
-                    by_k[k][future] = query
+                    by_k[request.k][future] = request
         for k, group in by_k.items():
             self._answer_group(group, k)
 

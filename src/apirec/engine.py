@@ -1,0 +1,92 @@
+"""The engine around one method: names to positions, ranking, and evidence to reasons."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from apirec.arrays import Mask
+from apirec.errors import ApirecError
+from apirec.filters import Filters
+from apirec.methods import DEFAULT_METHOD, find_method
+from apirec.methods.base import Method, Ranking, Request
+from apirec.query import Query, Reference, Result
+from apirec.reading import Reader, Reading
+from apirec.reasons import Explainer, reference
+from apirec.store import Stored
+from apirec.substitutes import Substitutes
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A query with its text read, its names as positions, and its filters as a mask."""
+
+    request: Request
+    allowed: Mask
+    reading: Reading
+    where: Mapping[str, Sequence[str]]
+
+
+class Engine:
+    """What every task needs from a model. Threads may share it."""
+
+    def __init__(self, stored: Stored) -> None:
+        self.catalog = stored.catalog
+        self.method_name = stored.method
+        kind = find_method(stored.method)
+        settings = kind.settings_type.parse(stored.settings, stored.method)
+        self.method: Method[Any] = kind(self.catalog, settings, stored.arrays, stored.encoder)
+        self.filters = Filters(self.catalog)
+        self.explainer = Explainer(self.catalog, stored.examples)
+        self._reader = Reader(self.catalog)
+
+    def resolve(self, query: Query) -> Resolved:
+        """Read a query, or raise `ApirecError` if the method has nothing to answer it from."""
+        catalog = self.catalog
+        uses = [catalog.find_api(name) for name in query.uses]
+        barred = [catalog.find_api(name) for name in query.exclude]
+        app, app_text = None, ""
+        if query.app:
+            app = catalog.find_app(query.app)
+            record = catalog.apps[app]
+            app_text = record.text
+            uses += [catalog.api_index[api] for api in record.apis]
+            barred += [catalog.api_index[api] for api in record.provides]
+        reading = self._reader.read(query.text, app_text)
+        request = Request(reading.text, tuple(sorted(set(uses) - set(reading.ruled_out))), app)
+        if request.text or request.uses or not reading.replaced:
+            self._check_shape(request)
+        allowed = self.filters.allowed(query)
+        allowed[[*uses, *barred, *reading.ruled_out]] = False
+        return Resolved(request, allowed, reading, query.where)
+
+    def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
+        """For each request, the best k of the APIs that its mask allows."""
+        return self.method.rank(requests, allowed, k) if requests else []
+
+    def results(self, ranking: Ranking) -> list[Result]:
+        """A ranking with names and reasons."""
+        return [
+            self.explainer.result(api, score, ranking.explain(api))
+            for api, score in zip(ranking.apis.tolist(), ranking.scores.tolist(), strict=True)
+        ]
+
+    def references(self, apis: Iterable[int]) -> list[Reference]:
+        """The id and name of each API."""
+        return [reference(self.catalog.apis[api]) for api in apis]
+
+    @cached_property
+    def substitutes(self) -> Substitutes:
+        return Substitutes(self.catalog, self.method.api_vectors)
+
+    def _check_shape(self, request: Request) -> None:
+        shapes = self.method.shapes
+        if (request.text and "text" in shapes) or (request.uses and "uses" in shapes):
+            return
+        if not request.text and not request.uses:
+            raise ApirecError("Nothing to go on: describe the app, or name an API that it uses.")
+        given, needed = ("a description", "the APIs in use")[:: 1 if request.text else -1]
+        raise ApirecError(
+            f"The method {self.method_name} cannot answer from {given} alone: it needs {needed}. "
+            f"The method {DEFAULT_METHOD} answers both."
+        )

@@ -1,1 +1,0 @@
-"""From rankings to decisions: plans, alternatives, and what a text rules out."""

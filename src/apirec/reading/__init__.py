@@ -1,0 +1,5 @@
+"""Reading a request's text, once, into what the engine and the tasks need."""
+
+from apirec.reading.reader import Reader, Reading
+
+__all__ = ["Reader", "Reading"]

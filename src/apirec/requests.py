@@ -1,0 +1,117 @@
+"""The one declaration of each request.
+
+The library's methods, the commands, the HTTP endpoints and the MCP tools are all made from these
+classes. A field added here appears in all four, with its description. The first paragraph of a
+class's docstring is its summary.
+"""
+
+import inspect
+from inspect import Parameter
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
+
+from pydantic import BeforeValidator, ConfigDict, Field, create_model
+from pydantic.fields import FieldInfo
+
+from apirec.query import Answer, Metavar, Plan, Query, Scope
+
+DEFAULT_K = 10
+DEFAULT_ALTERNATIVES = 3
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+NOT_BOOLEAN = BeforeValidator(_not_boolean)
+K = Annotated[int, Field(ge=1, description="How many results."), NOT_BOOLEAN, Metavar("N")]
+
+
+class TaskRequest(Scope):
+    """Everything that one task is asked."""
+
+    task: ClassVar[str]
+    """The name of its method, command, endpoint and tool."""
+    answer_type: ClassVar[type[Answer]] = Answer
+
+    @classmethod
+    def description(cls) -> str:
+        return inspect.cleandoc(cls.__doc__ or "")
+
+    @classmethod
+    def parameters(cls) -> dict[str, FieldInfo]:
+        """The fields in a function's order: those given by position first, the filters last."""
+        fields = cls.model_fields
+        order = sorted(fields, key=lambda n: (fields[n].kw_only is None, n in Scope.model_fields))
+        return {name: fields[name] for name in order}
+
+    @classmethod
+    def signature(cls) -> inspect.Signature:
+        """The signature of a method that takes the fields."""
+        types = get_type_hints(cls)
+        parameters = [Parameter("self", Parameter.POSITIONAL_ONLY)]
+        for name, field in cls.parameters().items():
+            kind = (
+                Parameter.KEYWORD_ONLY if field.kw_only is None else Parameter.POSITIONAL_OR_KEYWORD
+            )
+            default = Parameter.empty if field.is_required() else field.default
+            parameters.append(Parameter(name, kind, default=default, annotation=types[name]))
+        return inspect.Signature(parameters, return_annotation=cls.answer_type)
+
+    @classmethod
+    def limited(cls, max_k: int, default_k: int | None = None) -> type[Self]:
+        """The same request with an upper limit on `k`, for an interface that others share."""
+        k = cls.model_fields["k"]
+        limit = Field(le=max_k, description=k.description)
+        annotation: Any = Annotated[int, limit, *k.metadata]
+        field = (annotation, k.default if default_k is None else default_k)
+        return create_model(cls.__name__, __base__=cls, __doc__=cls.__doc__, k=field)
+
+
+class RecommendRequest(Query, TaskRequest):
+    """Rank APIs for a description, for the APIs in use, or for both.
+
+    Each result has reasons. APIs that the text rules out ("without Stripe") are left out.
+    """
+
+    task = "recommend"
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "send SMS reminders for bookings", "k": 5}]}
+    )
+
+    k: K = DEFAULT_K
+
+
+class PlanRequest(Query, TaskRequest):
+    """Split a description into its needs, and pick one API for each.
+
+    A need is picked, with alternatives; met by an API in use; or unmet by the catalog. The
+    answer's results hold the details of the picks.
+    """
+
+    task = "plan"
+    answer_type = Plan
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": "A shop with card payments and SMS reminders"}]}
+    )
+
+    k: Annotated[
+        int,
+        Field(ge=0, description="How many alternatives for each need."),
+        NOT_BOOLEAN,
+        Metavar("N"),
+    ] = DEFAULT_ALTERNATIVES
+
+
+class AlternativesRequest(TaskRequest):
+    """List the APIs that can be used in place of one, such as Vonage for Twilio."""
+
+    task = "alternatives"
+    model_config = ConfigDict(json_schema_extra={"examples": [{"api": "Twilio"}]})
+
+    api: str = Field(kw_only=False, description="The id, name or alias of the API to replace.")
+    k: K = DEFAULT_K
+
+
+REQUESTS: tuple[type[TaskRequest], ...] = (RecommendRequest, PlanRequest, AlternativesRequest)

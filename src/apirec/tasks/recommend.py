@@ -1,0 +1,126 @@
+"""Ranking APIs for a description, for the APIs in use, or for both."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from apirec.arrays import largest
+from apirec.engine import Engine, Resolved
+from apirec.errors import ApirecError
+from apirec.methods import DEFAULT_METHOD
+from apirec.methods.base import Ranking
+from apirec.methods.evidence import Evidence
+from apirec.query import Answer, Query
+from apirec.substitutes import CLEAR_SUBSTITUTE
+
+_BATCH_SIZE = 256  # each query holds a mask over all APIs
+
+_DEPTH = 16
+_ASKED_FOR = 0.5  # the least score of an API that the text wants replaced
+_MENTIONED = 0.3  # with this share of the best score, the text states that API's job itself
+
+
+def recommend(engine: Engine, query: Query, k: int) -> Answer:
+    """The best k APIs for one query."""
+    resolved = engine.resolve(query)
+    return _answer(engine, resolved, _rank(engine, [resolved], k)[0])
+
+
+def recommend_all(
+    engine: Engine, queries: Iterable[Query | ApirecError], k: int
+) -> Iterator[Answer | ApirecError]:
+    """One answer for each query, in order. A bad query gets its error in its place."""
+    remaining = iter(queries)
+    while batch := [_try_resolve(engine, query) for query in islice(remaining, _BATCH_SIZE)]:
+        ranked = iter(_rank(engine, [item for item in batch if isinstance(item, Resolved)], k))
+        for item in batch:
+            yield _answer(engine, item, next(ranked)) if isinstance(item, Resolved) else item
+
+
+def rankings(engine: Engine, queries: Iterable[Query], k: int) -> Iterator[Ranking]:
+    """The rankings behind `recommend_all`, by position and without the cost of reasons."""
+    remaining = iter(queries)
+    while batch := [engine.resolve(query) for query in islice(remaining, _BATCH_SIZE)]:
+        yield from _rank(engine, batch, k)
+
+
+def _try_resolve(engine: Engine, query: Query | ApirecError) -> Resolved | ApirecError:
+    try:
+        return engine.resolve(query) if isinstance(query, Query) else query
+    except ApirecError as error:
+        return error
+
+
+def _rank(engine: Engine, batch: Sequence[Resolved], k: int) -> list[Ranking]:
+    if k < 1:
+        raise ApirecError(f"k must be 1 or more, not {k}.")
+    plain = [item for item in batch if not item.reading.ruled_out]
+    ranked = iter(
+        engine.rank([each.request for each in plain], [each.allowed for each in plain], k)
+    )
+    return [
+        _rank_substitutes(engine, item, k) if item.reading.ruled_out else next(ranked)
+        for item in batch
+    ]
+
+
+def _rank_substitutes(engine: Engine, resolved: Resolved, k: int) -> Ranking:
+    """A ranking in which a ruled-out API passes its score on to its substitutes.
+
+    Merely hiding Google Maps from "store locator" would leave only poor guesses: the text fits
+    the other maps through it.
+    """
+    reading, allowed = resolved.reading, resolved.allowed
+    rest = everything = Ranking(np.empty(0, int), np.empty(0), lambda api: [], confident=False)
+    if resolved.request.text or resolved.request.uses:
+        lifted = allowed.copy()
+        lifted[list(reading.ruled_out)] = True
+        rest, everything = engine.rank([resolved.request] * 2, [allowed, lifted], max(k, _DEPTH))
+    places = zip(everything.apis[:_DEPTH].tolist(), everything.scores.tolist(), strict=False)
+    passed = {api: score for api, score in places if api in reading.ruled_out and score > 0}
+    best = max(everything.scores.max(initial=0), _ASKED_FOR)
+    passed |= {api: best for api in reading.replaced if passed.get(api, 0) < _MENTIONED * best}
+
+    scores = np.full(len(allowed), -np.inf)
+    scores[rest.apis] = rest.scores
+    source = np.full(len(allowed), -1)
+    for api, score in passed.items():
+        alike = engine.substitutes.of(api)
+        gains = allowed & (alike >= CLEAR_SUBSTITUTE) & (score * alike > scores)
+        scores[gains], source[gains] = score * alike[gains], api
+
+    def explain(api: int) -> list[Evidence]:
+        shared = engine.substitutes.explain(source[api], api) if source[api] >= 0 else []
+        return shared + (rest.explain(api) if api in rest.apis else [])
+
+    apis = largest(scores, k)
+    apis = apis[np.isfinite(scores[apis])]
+    substituted = (source[apis] >= 0).any() and (everything.confident or bool(reading.replaced))
+    return Ranking(apis, scores[apis], explain, rest.confident or bool(substituted))
+
+
+def _answer(engine: Engine, resolved: Resolved, ranking: Ranking) -> Answer:
+    message = ""
+    if not (len(ranking.apis) and ranking.confident):
+        message = _why_not_confident(engine, resolved) + engine.filters.unknown_value(
+            resolved.where
+        )
+    return Answer(
+        results=engine.results(ranking),
+        confident=not message,
+        message=message,
+        ruled_out=engine.references(resolved.reading.ruled_out),
+    )
+
+
+def _why_not_confident(engine: Engine, resolved: Resolved) -> str:
+    request = resolved.request
+    if not resolved.allowed.any():
+        return "No API is left after the filters and exclusions."
+    if not request.text and not request.uses:
+        return f"{engine.substitutes.none_for(resolved.reading.replaced, bool(resolved.where))}."
+    if request.text and not engine.method.reads_text:
+        return f"The method {engine.method_name} does not read the text; {DEFAULT_METHOD} does."
+    subject = "the text" if request.text else "the APIs in use"
+    return f"Nothing in the catalog clearly fits {subject}; these are only guesses."
