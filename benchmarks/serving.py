@@ -54,7 +54,7 @@ class Client:
                 writer.write(prepared)
                 head = await reader.readuntil(b"\r\n\r\n")
                 body = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
-        except (OSError, asyncio.IncompleteReadError):
+        except OSError, asyncio.IncompleteReadError:
             self._streams = None
             return None
         return body if head.startswith(b"HTTP/1.1 200") else None

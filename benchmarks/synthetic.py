@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from apirec import Api, App, Catalog
 
@@ -30,7 +30,7 @@ FROM_PARTNERS = 0.7
 APP_SIZES = {1: 35, 2: 28, 3: 17, 4: 10, 5: 6, 8: 3, 12: 1}  # APIs drawn: percent of apps
 
 
-class Zipf(Generic[T]):
+class Zipf[T]:
     """Draws the item at rank r with a weight of 1 / (r + 2)."""
 
     def __init__(self, items: Sequence[T], chance: random.Random) -> None:
@@ -49,7 +49,7 @@ class Topic:
     offers: list[list[str]] = field(default_factory=list)
     needs: list[list[str]] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
-    companions: list["Topic"] = field(default_factory=list)
+    companions: list[Topic] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -57,7 +57,7 @@ class Product:
     name: str
     topic: Topic
     keywords: list[str]
-    partners: list["Product"] = field(default_factory=list)
+    partners: list[Product] = field(default_factory=list)
 
     @property
     def id(self) -> str:

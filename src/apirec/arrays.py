@@ -1,17 +1,17 @@
 """Array types, and sparse matrices as the plain arrays that a model stores."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-Sparse: TypeAlias = sparse.csr_array
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Arrays = dict[str, NDArray[Any]]
+type Sparse = sparse.csr_array
 
 
 def pack_sparse(name: str, matrix: Sparse) -> Arrays:

@@ -33,7 +33,7 @@ def did_you_mean(value: str, choices: Iterable[str]) -> str:
     return f" Did you mean {' or '.join(quoted(match[0]) for match in closest)}?"
 
 
-def describe_invalid(error: "ValidationError") -> str:
+def describe_invalid(error: ValidationError) -> str:
     """The first fault that pydantic found, as "field 'x': what is wrong"."""
     fault = error.errors(include_url=False)[0]
     message = fault["msg"].removeprefix("Value error, ")

@@ -3,14 +3,11 @@
 import logging
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 log = logging.getLogger("apirec")
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+def track[T](items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Yield `items`, with a progress bar once they have taken more than a second."""
     if not log.isEnabledFor(logging.INFO):
         return items

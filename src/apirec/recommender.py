@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, Self, cast
 
 from apirec import migration, starter, store, training
 from apirec.catalog import Catalog
@@ -22,19 +22,15 @@ from apirec.requests import (
 )
 from apirec.tasks import alternatives, plan, recommend
 
-P = ParamSpec("P")
-R = TypeVar("R", bound=TaskRequest)
-A = TypeVar("A", bound=Answer)
 
-
-def _task(
+def _task[**P, R: TaskRequest, A: Answer](
     declared: Callable[P, R], handler: Callable[[Engine, R], A]
 ) -> Callable[Concatenate[Any, P], A]:
     """A method whose parameters, and their documentation, are the fields of a request."""
     kind = cast("type[R]", declared)
     signature = kind.signature()
 
-    def method(self: "Recommender", /, *args: P.args, **kwargs: P.kwargs) -> A:
+    def method(self: Recommender, /, *args: P.args, **kwargs: P.kwargs) -> A:
         _, *given = signature.bind(self, *args, **kwargs).arguments.items()
         return handler(self.engine, kind.parse(dict(given)))
 

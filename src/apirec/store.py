@@ -207,7 +207,7 @@ def _view_array(content: bytes) -> NDArray[Any]:
 def _read_manifest_json(path: Path) -> dict[str, Any] | None:
     try:
         fields = json.loads((path / MANIFEST).read_bytes())
-    except (OSError, ValueError, RecursionError):
+    except OSError, ValueError, RecursionError:
         return None
     return fields if isinstance(fields, dict) and fields.get("kind") == _KIND else None
 
@@ -250,7 +250,7 @@ class _MissingArrayError(ApirecError, KeyError):
     __str__ = ApirecError.__str__
 
 
-class _SavedArrays(Arrays):
+class _SavedArrays(dict[str, NDArray[Any]]):
     """A model's arrays. Methods read some only when they answer, so a missing one says why."""
 
     def __init__(self, path: Path, files: dict[str, bytes], prefix: str) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +24,7 @@ STARTER_FOLDER = Path(__file__).parent / STARTER
 # A Backstage entity reference. An imported entity's id is what follows this part of it.
 _ENTITY_PREFIX = re.compile(r"(?:(?P<kind>api|resource|component):)?(?:default/)?", re.IGNORECASE)
 
-Locator: TypeAlias = Callable[[int], str]
+type Locator = Callable[[int], str]
 
 
 class Catalog:

@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
@@ -28,11 +27,9 @@ _PENDING = ".apirec-pending"
 
 _lock_holders: set[tuple[int, Path]] = set()
 
-R = TypeVar("R", bound=Record)
-
 
 @dataclass(frozen=True)
-class RecordFile(Generic[R]):
+class RecordFile[R: Record]:
     path: Path
     records: tuple[R, ...] = ()
     line_numbers: tuple[int, ...] = ()
@@ -136,7 +133,7 @@ def to_jsonl(records: Iterable[Record]) -> bytes:
     ).encode()
 
 
-def read_records(path: Path, kind: type[R]) -> RecordFile[R]:
+def read_records[R: Record](path: Path, kind: type[R]) -> RecordFile[R]:
     records, numbers = [], []
     for number, line in read_lines(path):
         try:

@@ -50,7 +50,7 @@ def fetch(
     )
 
 
-def _holds_another_catalog(folder: Path, catalog: "Catalog") -> bool:
+def _holds_another_catalog(folder: Path, catalog: Catalog) -> bool:
     from apirec.catalog import storage
 
     files = {folder / storage.APIS_FILE: catalog.apis, folder / storage.APPS_FILE: catalog.apps}

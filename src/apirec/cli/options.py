@@ -55,14 +55,14 @@ def model_folder(model: str | None) -> Path | None:
     return Path(model)
 
 
-def open_model(model: str | None, encoder: str | None) -> "Recommender":
+def open_model(model: str | None, encoder: str | None) -> Recommender:
     from apirec import Recommender
 
     folder = model_folder(model)
     return Recommender.load(folder, encoder) if folder else Recommender.starter(encoder)
 
 
-def open_catalog(sources: Sequence[str]) -> "Catalog":
+def open_catalog(sources: Sequence[str]) -> Catalog:
     from apirec import Catalog
     from apirec.catalog import storage
     from apirec.catalog.catalog import STARTER

@@ -43,7 +43,7 @@ def recommend(
     print_answer(options.open_model(model, encoder).run(request), as_json)
 
 
-def _answer_batch(model: "Recommender", stream: BinaryIO, name: str, k: int) -> None:
+def _answer_batch(model: Recommender, stream: BinaryIO, name: str, k: int) -> None:
     lines, numbers = tee(lines_or_errors(stream))
     failures = 0
     for (number, _), answer in zip(numbers, model.answer_all(_parse(lines), k), strict=True):

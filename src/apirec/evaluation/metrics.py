@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import special
@@ -15,7 +14,7 @@ RARE_BELOW = 5
 _UPPER_TAIL = 0.975
 _Z = float(special.ndtri(_UPPER_TAIL))
 
-Metric: TypeAlias = Callable[[Mask, Indices], Floats]
+type Metric = Callable[[Mask, Indices], Floats]
 """One value per query, from its hits at each of k places and how many APIs it expects."""
 
 

@@ -4,14 +4,13 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from itertools import groupby
-from typing import TypeAlias
 
 from apirec.evaluation.metrics import Estimate
 from apirec.evaluation.report import Html
 
-Point: TypeAlias = float | Estimate | None
+type Point = float | Estimate | None
 """An estimate is drawn with its interval, and None leaves a gap."""
-Series: TypeAlias = Mapping[str, Sequence[Point]]
+type Series = Mapping[str, Sequence[Point]]
 
 # Paul Tol's bright and muted schemes, which colour-blind readers can tell apart.
 COLOURS = (

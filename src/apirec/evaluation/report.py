@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from pathlib import Path
-from typing import NewType, TypeAlias
+from typing import NewType
 
 from apirec.evaluation.metrics import Difference, Estimate
 from apirec.files import write_atomically
@@ -20,10 +20,10 @@ Html = NewType("Html", str)
 class Strong:
     """A table cell that stands out, such as the best of its column."""
 
-    value: "Cell"
+    value: Cell
 
 
-Cell: TypeAlias = str | int | float | Estimate | Strong | None
+type Cell = str | int | float | Estimate | Strong | None
 
 
 def heading(text: str, level: int = 2) -> Html:

@@ -142,7 +142,7 @@ def _text_table(table: _Table) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip_longest(*measured, fillvalue="")]
     yield table.caption
     for line in lines:
-        yield "  ".join(map(str.ljust, line, widths)).rstrip()
+        yield "  ".join(map(str.ljust, line, widths, strict=False)).rstrip()
 
 
 def _text_cell(cell: Cell) -> tuple[str, str]:

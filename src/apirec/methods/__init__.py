@@ -30,7 +30,7 @@ METHODS = {
 }
 
 
-def find_method(name: str) -> "type[Method[Any]]":
+def find_method(name: str) -> type[Method[Any]]:
     """The method of this name, or the class that `module:Class` names."""
     from apirec.methods.base import Method
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -15,7 +15,7 @@ from apirec.errors import ApirecError, describe_invalid, did_you_mean, quoted
 from apirec.methods.evidence import Evidence
 from apirec.text.encoder import DEFAULT_ENCODER, NO_ENCODER, Encoder
 
-Shape: TypeAlias = Literal["text", "uses"]
+type Shape = Literal["text", "uses"]
 
 NEAR_EQUAL = 0.05
 """The share of its score that an API of quality 0 gives up to one of quality 1."""
@@ -74,10 +74,7 @@ class Ranking:
     confident: bool = True
 
 
-S = TypeVar("S", bound=Settings)
-
-
-class Method(ABC, Generic[S]):
+class Method[S: Settings](ABC):
     """`fit` makes plain arrays; an instance answers from them, freshly trained or loaded.
 
     The arrays are read-only, and `rank` may be called from several threads at once.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -66,7 +65,7 @@ class Remark:
     text: str
 
 
-Evidence: TypeAlias = (
+type Evidence = (
     Named | SharedWords | Operation | CloseMeaning | SimilarApps | UsedWith | Popular | Remark
 )
 

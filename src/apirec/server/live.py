@@ -89,7 +89,7 @@ class LiveModel:
             return "starter"
         try:
             manifest = store.read_manifest(self._settings.model)
-        except (ApirecError, OSError):
+        except ApirecError, OSError:
             return "unreadable"  # loading it says why
         return xxhash.xxh3_64_hexdigest(manifest.model_dump_json().encode())
 

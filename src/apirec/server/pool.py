@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 
@@ -13,8 +12,6 @@ from apirec.errors import ApirecError
 from apirec.query import Answer, Query
 from apirec.requests import RecommendRequest, TaskRequest
 from apirec.server.live import LiveModel, Served
-
-T = TypeVar("T")
 
 _MAX_BATCH = 8  # more saves little, and would leave the other threads nothing to take
 
@@ -28,7 +25,7 @@ class WorkerPool:
         self._free_slots = capacity
         self._waiting: deque[tuple[RecommendRequest, Future[Answer]]] = deque()
 
-    async def run(self, work: Callable[[Served], T]) -> T:
+    async def run[T](self, work: Callable[[Served], T]) -> T:
         with self._slot():
             return await asyncio.wrap_future(
                 self._executor.submit(lambda: work(self._live.current))

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import fastapi
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -16,8 +16,6 @@ from apirec.server import schemas
 from apirec.server.live import LiveModel, Served
 from apirec.server.metrics import Metrics
 from apirec.server.pool import WorkerPool
-
-Body = TypeVar("Body", bound=BaseModel)
 
 MAX_WAITING = 256
 MAX_WAITING_BATCHES = 16
@@ -100,7 +98,7 @@ def _documented(response: type[BaseModel], body: type[BaseModel] | None = None) 
     return route
 
 
-async def _read(request: Request, kind: type[Body]) -> Body:
+async def _read[Body: BaseModel](request: Request, kind: type[Body]) -> Body:
     """The body, parsed as the command parses a query, so both refuse the same things alike.
 
     Unlike FastAPI's own parser, pydantic's bounds nesting and refuses lone surrogates.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _PHRASE_FLOOR = 0.02
 # By role: the phrase's weight in the mean, and the least probability for the whole text.
 _ROLE_WEIGHTS = {"item": (0.6, 0.05), "prose": (0.4, 0.02), "subject": (0.4, 0.02)}
 
-SubstitutesOf: TypeAlias = Callable[[int], Floats]
+type SubstitutesOf = Callable[[int], Floats]
 
 
 class PhraseRelevance:

@@ -18,7 +18,7 @@ class Vocabulary:
         self.index = {term: column for column, term in enumerate(terms)}
 
     @classmethod
-    def learn(cls, documents: Iterable[Sequence[str]]) -> "tuple[Vocabulary, Sparse]":
+    def learn(cls, documents: Iterable[Sequence[str]]) -> tuple[Vocabulary, Sparse]:
         """The vocabulary of these documents, and their counts."""
         index: dict[str, int] = {}
         counts = _count([index.setdefault(term, len(index)) for term in doc] for doc in documents)

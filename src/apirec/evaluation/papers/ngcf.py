@@ -104,7 +104,7 @@ def _comparison(methods: Mapping[str, Outcome], metric: str) -> Html:
 
 
 def _gains(means: Mapping[str, Sequence[float]]) -> list[Cell]:
-    best = map(max, *(means[name] for name in BASELINES))
+    best = map(max, *(means[name] for name in BASELINES), strict=False)
     pairs = zip(means["ngcf"], best, strict=True)
     return [f"{ours / theirs - 1:+.1%}" if theirs else None for ours, theirs in pairs]
 

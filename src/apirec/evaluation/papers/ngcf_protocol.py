@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -38,7 +37,7 @@ _SEEDS, _FEWER_SEEDS = 3, 2
 _QUICK_SETTINGS = {"epochs": 2, "validation": 0}
 
 
-Sweep: TypeAlias = Mapping[float, Outcome]
+type Sweep = Mapping[float, Outcome]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -21,10 +21,7 @@ _PRIOR_APPS = 3
 """An API's typical app is pulled towards the average app, as if by this many more users."""
 
 
-S = TypeVar("S", bound=GraphSettings)
-
-
-class GraphMethod(Method[S]):
+class GraphMethod[S: GraphSettings](Method[S]):
     shapes = frozenset({"uses"})
     network: ClassVar[str]
     """The PyTorch module to train, as module:Class, so that answering never imports it."""
@@ -36,7 +33,7 @@ class GraphMethod(Method[S]):
         return scores
 
     @classmethod
-    def trainer(cls, settings: S, seed: int) -> "Trainer":
+    def trainer(cls, settings: S, seed: int) -> Trainer:
         import_extra("torch", "Training this method")
         from apirec.methods.graph.trainer import Trainer
 

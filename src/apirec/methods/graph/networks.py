@@ -1,7 +1,7 @@
 """The six networks. Rows are the apps and then the APIs; equations are the NGCF paper's."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -13,15 +13,12 @@ from apirec.methods.graph.ops import Dropout, Symmetric, pair_products, take_row
 from apirec.methods.graph.sampling import Batch
 from apirec.methods.graph.settings import GraphSettings, LayerSettings, PropagationSettings
 
-S = TypeVar("S", bound=GraphSettings)
-P = TypeVar("P", bound=PropagationSettings)
-
 LEAK = 0.2
 SPREAD = 0.1
 """The standard deviation of new embeddings."""
 
 
-class Network(nn.Module, ABC, Generic[S]):
+class Network[S: GraphSettings](nn.Module, ABC):
     """Every random draw comes from `rng`, so a seed gives the same start on any device."""
 
     def __init__(
@@ -96,7 +93,7 @@ class NeuMfNetwork(Network[GraphSettings]):
         return super().arrays() | {name: _copy(part) for name, part in head.items()}
 
 
-class Propagation(Network[P]):
+class Propagation[P: PropagationSettings](Network[P]):
     """A network that passes messages along the links."""
 
     self_loops: ClassVar[bool] = False

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from apirec.methods.graph.sampling import Triples, hold_out, link_apps
 from apirec.methods.graph.settings import GraphSettings
 from apirec.progress import log, track
 
-Scorer: TypeAlias = Callable[[Arrays, Floats], Floats]
+type Scorer = Callable[[Arrays, Floats], Floats]
 
 CHECK_EVERY = 5
 """Epochs between looks at the validation links."""

@@ -5,7 +5,7 @@ The factorisation is alternating least squares for implicit feedback (Hu, Koren 
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -52,10 +52,7 @@ class AlsSettings(TopicSettings):
     iterations: int = Field(default=10, ge=1, description="Rounds of alternating least squares.")
 
 
-S = TypeVar("S", bound=AlsSettings)
-
-
-class Als(Lda[S]):
+class Als[S: AlsSettings](Lda[S]):
     settings_type: ClassVar[type[Settings]] = AlsSettings
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {
         **TOPIC_SPACE,

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,10 +15,8 @@ from apirec.methods.topic.topics import Topics, TopicSettings
 
 _CLEAR_SHARE = 1.5  # times an even share: below it, a topic is there only through the prior
 
-S = TypeVar("S", bound=TopicSettings)
 
-
-class TopicMethod(Method[S]):
+class TopicMethod[S: TopicSettings](Method[S]):
     shapes = frozenset({"text"})
 
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:

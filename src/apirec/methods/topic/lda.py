@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from apirec.arrays import Arrays, Floats, Mask
 from apirec.catalog import Catalog
@@ -12,10 +12,8 @@ from apirec.methods.topic.topics import TOPIC_SPACE, Topics, TopicSettings, unit
 from apirec.progress import log
 from apirec.text.encoder import Encoder
 
-S = TypeVar("S", bound=TopicSettings)
 
-
-class Lda(TopicMethod[S]):
+class Lda[S: TopicSettings](TopicMethod[S]):
     settings_type: ClassVar[type[Settings]] = TopicSettings
     search_space: ClassVar[Mapping[str, Sequence[object]]] = TOPIC_SPACE
 

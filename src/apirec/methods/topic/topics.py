@@ -52,7 +52,7 @@ class Topics:
         self._prior = settings.topic_prior
 
     @classmethod
-    def learn(cls, texts: Sequence[str], settings: TopicSettings, seed: int) -> "Topics":
+    def learn(cls, texts: Sequence[str], settings: TopicSettings, seed: int) -> Topics:
         tomotopy = import_extra("tomotopy", "Training a topic model")
         model = tomotopy.LDAModel(
             k=settings.topics, alpha=settings.topic_prior, eta=settings.word_prior, seed=seed
