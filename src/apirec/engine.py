@@ -6,15 +6,16 @@ from functools import cached_property
 from typing import Any
 
 from apirec.arrays import Mask
+from apirec.constraints import Check, Constraints
 from apirec.errors import ApirecError
 from apirec.filters import Filters
 from apirec.methods import DEFAULT_METHOD, find_method
 from apirec.methods.base import Method, Ranking, Request
-from apirec.query import Query, Reference, Result
+from apirec.query import InUse, Query, Reference, Result
 from apirec.reading import Reader, Reading
 from apirec.reasons import Explainer, reference
 from apirec.store import Stored
-from apirec.substitutes import Substitutes
+from apirec.substitutes import CLEAR_SUBSTITUTE, Substitutes
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Resolved:
     allowed: Mask
     reading: Reading
     where: Mapping[str, Sequence[str]]
+    checks: Sequence[Check]
 
 
 class Engine:
@@ -37,10 +39,11 @@ class Engine:
         settings = kind.settings_type.parse(stored.settings, stored.method)
         self.method: Method[Any] = kind(self.catalog, settings, stored.arrays, stored.encoder)
         self.filters = Filters(self.catalog)
+        self.constraints = Constraints(self.filters, len(self.catalog.apis))
         self.explainer = Explainer(self.catalog, stored.examples)
         self._reader = Reader(self.catalog)
 
-    def resolve(self, query: Query) -> Resolved:
+    def resolve(self, query: Query, needs: Sequence[str] = ()) -> Resolved:
         """Read a query, or raise `ApirecError` if the method has nothing to answer it from."""
         catalog = self.catalog
         uses = [catalog.find_api(name) for name in query.uses]
@@ -52,13 +55,17 @@ class Engine:
             app_text = record.text
             uses += [catalog.api_index[api] for api in record.apis]
             barred += [catalog.api_index[api] for api in record.provides]
-        reading = self._reader.read(query.text, app_text)
+        reading = self._reader.given(needs) if needs else self._reader.read(query.text, app_text)
         request = Request(reading.text, tuple(sorted(set(uses) - set(reading.ruled_out))), app)
         if request.text or request.uses or not reading.replaced:
             self._check_shape(request)
         allowed = self.filters.allowed(query)
         allowed[[*uses, *barred, *reading.ruled_out]] = False
-        return Resolved(request, allowed, reading, query.where)
+        checks = [self._check(text, needs) for text in query.constraints]
+        for check in checks:
+            if check.need is None:
+                allowed &= ~check.fails
+        return Resolved(request, allowed, reading, query.where, checks)
 
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         """For each request, the best k of the APIs that its mask allows."""
@@ -75,9 +82,41 @@ class Engine:
         """The id and name of each API."""
         return [reference(self.catalog.apis[api]) for api in apis]
 
+    def in_use(self, resolved: Resolved) -> list[InUse]:
+        """The APIs in use, with a successor for each that is deprecated."""
+        found = []
+        for api in resolved.request.uses:
+            record = self.catalog.apis[api]
+            successor = self._successor(api) if record.deprecated else None
+            found.append(
+                InUse(
+                    id=record.id,
+                    name=record.title,
+                    deprecated=record.deprecated,
+                    successor=successor,
+                )
+            )
+        return found
+
     @cached_property
     def substitutes(self) -> Substitutes:
         return Substitutes(self.catalog, self.method.api_vectors)
+
+    def _successor(self, api: int) -> Reference | None:
+        """The API that the attribute `successor` names, or else the best current substitute."""
+        apis = self.catalog.apis
+        named = self.catalog.api_index.get(apis[api].attributes.get("successor", ""))
+        if named is not None:
+            return reference(apis[named])
+        alike = self.substitutes.of(api) * self.filters.allowed(Query())
+        best = int(alike.argmax())
+        return reference(apis[best]) if alike[best] >= CLEAR_SUBSTITUTE else None
+
+    def _check(self, text: str, needs: Sequence[str]) -> Check:
+        need, _, rest = text.rpartition(":")
+        if need.strip() in needs:
+            return self.constraints.check(rest.strip(), need.strip())
+        return self.constraints.check(text)
 
     def _check_shape(self, request: Request) -> None:
         shapes = self.method.shapes

@@ -11,6 +11,8 @@ from apirec.nulls import without_nulls
 MAX_TEXT_LENGTH = 20_000
 MAX_NAMES = 500
 MAX_FILTERS = 50
+MAX_NEEDS = 100
+MAX_PHRASE_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Metavar:
     """Marks a field with the placeholder that a command's help shows for its value."""
 
     name: str
+    flag: str = ""
+    """The option, where it is not the field's name."""
 
 
 def _listed(value: object) -> object:
@@ -25,6 +29,11 @@ def _listed(value: object) -> object:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed), Field(max_length=MAX_NAMES)]
+Phrases = Annotated[
+    list[Annotated[str, Field(max_length=MAX_PHRASE_LENGTH, pattern=r"\S")]],
+    BeforeValidator(_listed),
+    Field(max_length=MAX_NEEDS),
+]
 Status = Literal["picked", "met", "unmet"]
 
 
@@ -70,6 +79,11 @@ class Query(Scope):
     )
     app: Annotated[str | None, Metavar("ID")] = Field(
         default=None, description="An app in the catalog: its text and its APIs."
+    )
+    constraints: Annotated[Phrases, Metavar("TEXT", "--constraint")] = Field(
+        default=[],
+        description='What an API must satisfy, such as "no key" or "EU data residency". In a plan, '
+        '"NEED: TEXT" holds for one need.',
     )
 
 
@@ -117,6 +131,22 @@ class Result(Reference):
     paths: list[Connection] = []
 
 
+class InUse(Reference):
+    """An API that the app already uses."""
+
+    deprecated: bool = False
+    successor: Reference | None = Field(default=None, description="What to move to, if deprecated.")
+
+
+class Constraint(BaseModel):
+    """Something that an API must satisfy, from the text or from `constraints`."""
+
+    text: str
+    need: str | None = Field(default=None, description="The need that it is limited to.")
+    applied: bool = Field(description="False when the catalog lacks the fact: it is not checked.")
+    where: dict[str, list[str]] = Field(default={}, description="The filter that was applied.")
+
+
 class Answer(BaseModel):
     """Ranked APIs, and whether they can be relied on."""
 
@@ -124,6 +154,8 @@ class Answer(BaseModel):
     confident: bool = Field(description="False when nothing in the catalog fits the query.")
     message: str = Field(default="", description="Why the answer is not confident, for a person.")
     ruled_out: list[Reference] = Field(default=[], description="APIs that the text rules out.")
+    in_use: list[InUse] = Field(default=[], description="From `uses`, `app` and the text.")
+    constraints: list[Constraint] = []
 
 
 class Need(BaseModel):
@@ -133,9 +165,13 @@ class Need(BaseModel):
     status: Status = Field(
         description="picked: add `pick`. met: `met_by` is in use and does it. unmet: nothing fits."
     )
+    implied: bool = Field(default=False, description="Not asked for, but usual in such an app.")
     pick: Result | None = None
     alternatives: list[Result] = Field(default=[], description="What could stand in for the pick.")
     met_by: Reference | None = None
+    unchecked: list[str] = Field(
+        default=[], description="The constraints that the catalog cannot confirm for the pick."
+    )
 
 
 class Plan(Answer):

@@ -105,7 +105,7 @@ class Recommender:
         store.save(Path(path), self._stored, bundle_encoder)
 
     recommend = _task(RecommendRequest, lambda engine, r: recommend.recommend(engine, r, r.k))
-    plan = _task(PlanRequest, lambda engine, r: plan.plan(engine, r, r.k))
+    plan = _task(PlanRequest, lambda engine, r: plan.plan(engine, r, r.k, r.needs))
     alternatives = _task(AlternativesRequest, alternatives.alternatives)
 
     def run(self, request: TaskRequest) -> Answer:

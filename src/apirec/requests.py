@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, get_type_hints
 from pydantic import BeforeValidator, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
-from apirec.query import Answer, Metavar, Plan, Query, Scope
+from apirec.query import Answer, Metavar, Phrases, Plan, Query, Scope
 
 DEFAULT_K = 10
 DEFAULT_ALTERNATIVES = 3
@@ -84,10 +84,11 @@ class RecommendRequest(Query, TaskRequest):
 
 
 class PlanRequest(Query, TaskRequest):
-    """Split a description into its needs, and pick one API for each.
+    """Pick one API for each need of an app.
 
-    A need is picked, with alternatives; met by an API in use; or unmet by the catalog. The
-    answer's results hold the details of the picks.
+    If you can list the needs yourself, give `needs` and `constraints`: that is more reliable than
+    having them read from `text`. A need is picked, with alternatives; met by an API in use; or
+    unmet by the catalog. The answer's results hold the details of the picks.
     """
 
     task = "plan"
@@ -96,6 +97,10 @@ class PlanRequest(Query, TaskRequest):
         json_schema_extra={"examples": [{"text": "A shop with card payments and SMS reminders"}]}
     )
 
+    needs: Annotated[Phrases, Metavar("NEED", "--need")] = Field(
+        default=[],
+        description='Each need in a few words, such as "card payments". The text is then not read.',
+    )
     k: Annotated[
         int,
         Field(ge=0, description="How many alternatives for each need."),

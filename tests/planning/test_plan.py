@@ -234,3 +234,23 @@ def test_the_command_prints_the_librarys_plan(cli, model, model_folder):
     assert "Describe the app" in cli("plan", status=2).stderr
     narrowed = cli("plan", TEXT, "--model", model_folder, "--where", "tag=sms").stdout
     assert narrowed.startswith("card payments\n    Nothing that you allow")
+
+
+def test_needs_given_outright_are_not_split_and_the_text_is_not_read(model):
+    needs = ["card payments", "SMS reminders and alerts"]
+    plan = model.plan("a map, without Stripe", needs=needs)
+    assert ([need.text for need in plan.needs], plan.ruled_out) == (needs, [])
+    assert kinds(plan) == ["payments", "sms"]
+
+
+def test_a_constraint_is_applied_or_listed_as_not_checked(model):
+    plan = model.plan(needs=["weather"], constraints=["no API key", "EU data residency"])
+    assert [pick.id for pick in plan.results] == ["meteo"]
+    found = [(each.applied, each.where) for each in plan.constraints]
+    assert found == [(True, {"auth": ["none"]}), (False, {})]
+
+
+def test_a_deprecated_api_in_use_is_flagged_with_a_successor(model):
+    (used,) = model.plan("SMS", uses=["Dark Sky"]).in_use
+    assert used.deprecated
+    assert used.successor.id in ("openweather", "meteo")

@@ -37,11 +37,13 @@ def _flag(name: str) -> str:
 
 
 def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
-    metavar = next((each.name for each in field.metadata if isinstance(each, Metavar)), None)
+    shown = next((each for each in field.metadata if isinstance(each, Metavar)), Metavar(""))
     if field.kw_only is False:
         info = typer.Argument(metavar=name.upper(), help=field.description)
     else:
-        info = typer.Option(_flag(name), metavar=metavar, help=field.description)
+        info = typer.Option(
+            shown.flag or _flag(name), metavar=shown.name or None, help=field.description
+        )
     annotation: Any = field.annotation
     default = inspect.Parameter.empty if field.is_required() else field.default
     if get_origin(annotation) in (list, dict):  # an option that may be repeated

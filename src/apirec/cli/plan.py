@@ -17,7 +17,7 @@ def plan(
     encoder: options.Encoder = None,
     as_json: options.AsJson = False,
 ) -> None:
-    if not (request.text.strip() or request.app):
+    if not (request.text.strip() or request.app or request.needs):
         raise ApirecError('Describe the app: apirec plan "shop with card payments and SMS alerts"')
     answer = options.open_model(model, encoder).run(request)
     assert isinstance(answer, Plan)

@@ -1,5 +1,6 @@
 """From a request's text to a `Reading`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,10 +22,14 @@ class Reading:
     replaced: tuple[int, ...]
     """The ruled-out APIs for which the text asks for a substitute."""
     _catalog: Catalog = field(repr=False)
+    needs: tuple[str, ...] = ()
+    """The needs that were given outright."""
 
     @cached_property
     def phrases(self) -> list[Phrase]:
         """The parts of `text` that may each state a need. Only a plan pays for finding them."""
+        if self.needs:
+            return [Phrase(need, "item") for need in self.needs]
         return [part for phrase in split_phrases(self.text) for part in self._split_tags(phrase)]
 
     def _split_tags(self, phrase: Phrase) -> list[Phrase]:
@@ -41,6 +46,10 @@ class Reader:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._negations = Negations(catalog)
+
+    def given(self, needs: Sequence[str]) -> Reading:
+        """The reading of needs that are given outright."""
+        return Reading(", ".join(needs), (), (), self._catalog, tuple(needs))
 
     def read(self, text: str, app_text: str = "") -> Reading:
         """Read one request.

@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from pydantic import AfterValidator, BaseModel, Field
 
 from apirec.errors import ApirecError
-from apirec.query import Answer, Plan, Reference, Status
+from apirec.query import Answer, Constraint, InUse, Plan, Reference, Status
 from apirec.recommender import Recommender
 from apirec.requests import REQUESTS, TaskRequest
 
@@ -46,14 +46,18 @@ class BriefAnswer(BaseModel):
     confident: bool
     message: str = ""
     ruled_out: list[Reference] = []
+    in_use: list[InUse] = []
+    constraints: list[Constraint] = []
 
 
 class BriefNeed(BaseModel):
     text: str
     status: Status
+    implied: bool = False
     pick: Reference | None = None
     alternatives: list[Reference] = []
     met_by: Reference | None = None
+    unchecked: list[str] = []
 
 
 class BriefPlan(BriefAnswer):

@@ -1,6 +1,7 @@
 """One API for each need in a description."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -43,7 +44,7 @@ class _Choice:
     also: list[int] = field(default_factory=list)
 
 
-def plan(engine: Engine, query: Query, k: int) -> Plan:
+def plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
     """One API for each need in the query's text, with up to k alternatives to each."""
     if k < 0:
         raise ApirecError(f"k must be 0 or more, not {k}.")
@@ -52,7 +53,7 @@ def plan(engine: Engine, query: Query, k: int) -> Plan:
             f"A plan reads a description, which the method {engine.method_name} cannot. "
             f"Train with the method {DEFAULT_METHOD}."
         )
-    resolved = engine.resolve(query)
+    resolved = engine.resolve(query, needs)
     if not (resolved.request.text or resolved.reading.replaced):
         raise ApirecError("A plan needs a description of the app.")
     return _Planner(engine, resolved).plan(k)
@@ -94,6 +95,8 @@ class _Planner:
             confident=not message,
             message=message,
             ruled_out=self._engine.references(self._resolved.reading.ruled_out),
+            in_use=self._engine.in_use(self._resolved),
+            constraints=[check.report() for check in self._resolved.checks],
             needs=needs,
         )
 

@@ -111,6 +111,8 @@ def _answer(engine: Engine, resolved: Resolved, ranking: Ranking) -> Answer:
         confident=not message,
         message=message,
         ruled_out=engine.references(resolved.reading.ruled_out),
+        in_use=engine.in_use(resolved),
+        constraints=[check.report() for check in resolved.checks],
     )
 
 
