@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """While records pile up, it would scan them again and again, and find no garbage."""
+    """Pause garbage collection, which would scan a growing list of records again and again."""
     enabled = gc.isenabled()
     gc.disable()
     try:

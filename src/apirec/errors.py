@@ -52,12 +52,12 @@ def describe_invalid(error: ValidationError) -> str:
     return f"field {field}: {message} (got {repr(fault['input'])[:60]})"
 
 
-def import_extra(module: str, purpose: str) -> ModuleType:
-    """Import a module that needs the `papers` extra, or say how to install it."""
+def import_extra(module: str, purpose: str, extra: str = "papers") -> ModuleType:
+    """Import a module that needs an optional extra, or say how to install it."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ApirecError(
-            f"{purpose} needs the package {error.name!r}. Install apirec with its 'papers' "
-            "extra: in a checkout, run pip install '.[papers]'."
+            f"{purpose} needs the package {error.name!r}. Install apirec with its '{extra}' "
+            f"extra: in a checkout, run pip install '.[{extra}]'."
         ) from error

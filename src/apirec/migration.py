@@ -89,7 +89,7 @@ def _was_default(saved: store.Stored, name: str) -> bool:
 
 
 def _fingerprint(model: store.Stored) -> str:
-    """Changes with anything that the arrays are fitted from."""
-    encoder = model.encoder and model.encoder.sha256
+    """A hash of all that the arrays are fitted from."""
+    encoder = model.encoder and (model.encoder.sha256, model.encoder.record.config)
     inputs = (model.method, model.method_version, model.settings, model.seed, encoder)
     return xxhash.xxh3_64_hexdigest(repr((inputs, model.checksum)).encode())

@@ -1,4 +1,4 @@
-"""Exports and agents write null for whatever they leave out."""
+"""Treating null fields as absent, since exports and agents write null for what they omit."""
 
 
 def without_nulls(fields: object) -> object:

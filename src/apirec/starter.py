@@ -52,7 +52,7 @@ def _remove_stale(current: Path) -> None:
 
 
 def _fingerprint(encoder: str) -> str:
-    """Changes with whatever the model is made from, so an upgrade never reads a stale one."""
+    """A hash of all that the model is made from, so an upgrade never reads a stale one."""
     digest = xxhash.xxh3_64(
         str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder).encode()
     )

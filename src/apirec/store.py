@@ -27,7 +27,7 @@ from apirec.collector import collector_paused
 from apirec.errors import ApirecError
 from apirec.files import write_atomically
 from apirec.methods import check_saved_method
-from apirec.text.encoder import MODEL_FILE, NO_ENCODER, TOKENIZER_FILE, Encoder
+from apirec.text.encoder import MODEL_FILE, NO_ENCODER, Encoder, EncoderRecord
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -37,11 +37,6 @@ _LOCK = ".apirec-lock"
 _SUBFOLDER = r"^data-[0-9a-f]{16}$"
 _FILE_NAME = r"^\w[\w.-]*$"
 _METHOD, _CATALOG = "method.", "catalog."
-
-
-class EncoderRecord(BaseModel):
-    name: str
-    sha256: str
 
 
 class Manifest(BaseModel):
@@ -112,13 +107,12 @@ def save(path: Path, model: Stored, bundle_encoder: bool) -> None:
                 (draft / name).replace(folder / name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        encoder = model.encoder
         manifest = Manifest(
             method=model.method,
             method_version=model.method_version,
             settings=model.settings,
             seed=model.seed,
-            encoder=EncoderRecord(name=encoder.name, sha256=encoder.sha256) if encoder else None,
+            encoder=model.encoder.record if model.encoder else None,
             folder=folder.name,
             files=checksums,
         )
@@ -231,15 +225,17 @@ def _read_files(path: Path) -> tuple[Manifest, dict[str, bytes]]:
 def _open_encoder(
     path: Path, record: EncoderRecord, files: dict[str, bytes], elsewhere: str | None
 ) -> Encoder:
-    if MODEL_FILE in files and TOKENIZER_FILE in files:
-        return Encoder(record.name, files[MODEL_FILE], files[TOKENIZER_FILE])
+    if MODEL_FILE in files:
+        return Encoder(record, files)
     # The model's vectors fit its own encoder only, so another one, or none, is not a choice here.
-    fix = f"{path} needs the files of {record.name}: give them with --encoder FOLDER, or retrain."
     moved = elsewhere if elsewhere and elsewhere.lower() != NO_ENCODER else None
-    encoder = Encoder.open(moved or record.name, fix)
-    if encoder.sha256 != record.sha256:
-        raise ApirecError(f"The encoder in {encoder.name} is not the one used in training. {fix}")
-    return encoder
+    try:
+        return Encoder.reopen(record, moved)
+    except ApirecError as error:
+        raise ApirecError(
+            f"{error} {path} needs the files of {record.name}: give them with --encoder FOLDER, "
+            "or retrain."
+        ) from error
 
 
 def damaged(path: Path, why: str) -> ApirecError:

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,10 +42,27 @@ def messages(caplog):
 
 
 def test_a_vector_does_not_depend_on_the_other_texts(encoder):
-    texts = [f"send {number} SMS" for number in range(40)] + ["", "word " * 9999]
+    texts = [f"send {number % 37} SMS" for number in range(40)] + ["", "word " * 9999]
     together = encoder.encode(texts)
     assert np.array_equal(together, [encoder.encode([text])[0] for text in texts])
     assert np.allclose(np.linalg.norm(together, axis=1), 1)
+
+
+def test_token_states_come_with_their_places_in_characters(encoder):
+    text = "Café 🙂 SMS 地图"
+    states, spans = encoder.token_states(text)
+    assert [text[start:end] for start, end in spans] == [
+        "",
+        "Café",
+        "🙂",
+        "SMS",
+        "地图",
+        "地图",
+        "",
+    ]
+    pooled = states.mean(axis=0)
+    assert np.allclose(pooled / np.linalg.norm(pooled), encoder.encode([text])[0], atol=1e-6)
+    assert len(encoder.token_states("word " * 999)[0]) == 128
 
 
 def test_offline_a_model_needs_its_encoder_bundled(cli, model, model_folder, offline, tmp_path):
@@ -86,6 +104,54 @@ def test_an_encoder_in_a_folder_that_moves_and_changes(catalog, encoder, tmp_pat
         Encoder.open(str(second))
     with pytest.raises(ApirecError, match="holds no sentence encoder"):
         Encoder.open(str(tmp_path))
+
+
+@pytest.fixture
+def hub_cache(encoder, offline):
+    """A hub cache of the test's own, and a function that puts a file of the default encoder in."""
+    repository = Path(offline["HF_HUB_CACHE"], f"models--{DEFAULT_ENCODER.replace('/', '--')}")
+
+    def put(commit, file, content):
+        snapshot = repository / "snapshots" / commit
+        for path, data in [
+            (snapshot / file, content),
+            (snapshot / "tokenizer.json", encoder.files["tokenizer.json"]),
+            (repository / "refs/main", commit.encode()),
+        ]:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+    return put
+
+
+def test_other_files_in_a_shared_hub_cache_do_not_block_a_model(
+    cli, catalog_folder, encoder, hub_cache, offline, tmp_path
+):
+    hub_cache("a" * 40, "onnx/model.onnx", encoder.files["model.onnx"])
+    arguments = ["--method=semantic", "--encoder", f"{DEFAULT_ENCODER}@{'a' * 40}"]
+    cli("train", catalog_folder, "-o", tmp_path / "m", *arguments, env=offline)
+    record = json.loads((tmp_path / "m/manifest.json").read_text())["encoder"]
+    assert (record["revision"], record["file"]) == ("a" * 40, "onnx/model.onnx")
+
+    # Another program downloads the file that apirec prefers, and then a newer revision.
+    for commit in ("a" * 40, "b" * 40):
+        hub_cache(commit, "onnx/model_quantized.onnx", b"other weights")
+    for model in (tmp_path / "m", Path(__file__).parents[1] / "released/format-1/semantic"):
+        assert "Spotify" in cli("recommend", "songs", "--model", model, env=offline).stdout
+
+
+def test_a_model_downloads_its_own_revision_and_file(
+    cli, model_folder, encoder, hub_cache, offline
+):
+    hub_cache("b" * 40, "onnx/model.onnx", b"other weights")
+    env = {"HF_HUB_CACHE": offline["HF_HUB_CACHE"]}
+    assert "Downloading" in cli("recommend", "songs", "--model", model_folder, env=env).stderr
+    assert list(Path(env["HF_HUB_CACHE"]).glob(f"*/*/{encoder.record.revision}/onnx/*quantized*"))
+
+
+def test_a_revision_that_does_not_exist_is_named():
+    with pytest.raises(ApirecError, match=f"Could not download.*{DEFAULT_ENCODER}@absent"):
+        Encoder.open(f"{DEFAULT_ENCODER}@absent")
 
 
 @pytest.mark.parametrize("status", [None, 503], ids=["dropped", "unavailable"])

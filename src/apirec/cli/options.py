@@ -24,7 +24,7 @@ Encoder = Annotated[
         "--encoder",
         metavar="NAME",
         envvar="APIREC_ENCODER",
-        help="The sentence encoder: a Hugging Face name, a local folder, or none.",
+        help="The sentence encoder: a Hugging Face name or NAME@REVISION, a local folder, or none.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -47,7 +47,7 @@ Seed = Annotated[
 
 
 def model_folder(model: str | None) -> Path | None:
-    """None for the starter model, whose name gives way to a model saved under it."""
+    """The folder that --model names, or None for "starter" unless a model is saved there."""
     from apirec.store import MANIFEST
 
     if model is None or (model == "starter" and not Path(model, MANIFEST).exists()):

@@ -57,7 +57,7 @@ def reproduce(
 
 
 def _check_destination(output: Path) -> None:
-    """Fail now rather than after minutes of training."""
+    """Check that the report can be written, before minutes of training."""
     from tempfile import TemporaryFile
 
     if output.is_dir() or output.suffix.lower() not in (".html", ".htm"):

@@ -31,7 +31,7 @@ def f1(hits: Mask, expected: Indices) -> Floats:
 
 
 def ndcg(hits: Mask, expected: Indices) -> Floats:
-    """Divided by the gain of a perfect list, whatever was found."""
+    """Normalised discounted cumulative gain. The ideal list holds every expected API."""
     gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
     return np.asarray(hits @ gains / gains.cumsum()[np.minimum(expected, len(gains)) - 1])
 

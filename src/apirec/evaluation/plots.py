@@ -81,9 +81,9 @@ def bar_plot(
     """Level bars of values from zero up: for each category, a group or a stack of the series."""
     labels = [c if len(c) <= _LABEL_LENGTH else f"{c[: _LABEL_LENGTH - 1]}…" for c in categories]
     left, right = 12 + _LETTER * max(map(len, labels)), _WIDTH - 42
-    lanes = 1 if stacked else len(series)
-    thickness = 18 if lanes == 1 else 12
-    pitch = lanes * thickness + 10
+    bars_per_group = 1 if stacked else len(series)
+    thickness = 18 if bars_per_group == 1 else 12
+    pitch = bars_per_group * thickness + 10
     bottom = pitch * len(categories)
     columns = list(zip(*series.values(), strict=True))
     totals = [sum(_spread(p).value for p in column if p is not None) for column in columns]

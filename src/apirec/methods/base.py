@@ -47,7 +47,9 @@ class Settings(BaseModel):
 class EncoderSettings(Settings):
     """Settings of a method that is handed a sentence encoder."""
 
-    encoder: str = Field(DEFAULT_ENCODER, description="A Hugging Face name, a folder, or none.")
+    encoder: str = Field(
+        DEFAULT_ENCODER, description="A Hugging Face name or NAME@REVISION, a folder, or none."
+    )
 
     @property
     def encoder_name(self) -> str | None:

@@ -34,7 +34,7 @@ class Semantic(Method[EncoderSettings]):
 
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         assert self.encoder is not None
-        vectors = self.encoder.encode([request.text for request in requests])
+        vectors = self.encoder.encode([request.text for request in requests], "query")
         return [self._rank(vector, mask, k) for vector, mask in zip(vectors, allowed, strict=True)]
 
     def _rank(self, vector: Floats, allowed: Mask, k: int) -> Ranking:

@@ -20,7 +20,7 @@ def alternatives(engine: Engine, request: AlternativesRequest) -> Answer:
     allowed[[api, *barred]] = False
     probabilities = engine.substitutes.of(api)
     apis, scores = engine.method.best(probabilities, allowed, request.k)
-    count = int((scores >= max(_PLAUSIBLE, _SHARE_OF_BEST * probabilities.max())).sum())
+    count = int((scores >= max(_PLAUSIBLE, _SHARE_OF_BEST * float(probabilities.max()))).sum())
     message = ""
     if not count or scores[0] < CLEAR_SUBSTITUTE:
         lack = engine.substitutes.none_for([api], bool(request.where or request.exclude))

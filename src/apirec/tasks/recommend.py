@@ -79,7 +79,7 @@ def _rank_substitutes(engine: Engine, resolved: Resolved, k: int) -> Ranking:
         rest, everything = engine.rank([resolved.request] * 2, [allowed, lifted], max(k, _DEPTH))
     places = zip(everything.apis[:_DEPTH].tolist(), everything.scores.tolist(), strict=False)
     passed = {api: score for api, score in places if api in reading.ruled_out and score > 0}
-    best = max(everything.scores.max(initial=0), _ASKED_FOR)
+    best = max(float(everything.scores.max(initial=0)), _ASKED_FOR)
     passed |= {api: best for api in reading.replaced if passed.get(api, 0) < _MENTIONED * best}
 
     scores = np.full(len(allowed), -np.inf)

@@ -12,14 +12,18 @@ from apirec.arrays import Floats
 from apirec.files import cache_folder
 from apirec.progress import log
 from apirec.text.encoder import Encoder, Role
+from apirec.text.encoder.config import EncoderConfig
 
 
 def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document") -> Floats:
     """`encoder.encode(texts, role)` at half precision, which is what the cache and models hold."""
     file = cache_folder() / "vectors" / f"{encoder.sha256[:16]}.sqlite"
-    keys = [hashlib.sha256(text.encode(errors="replace")).digest()[:16] for text in texts]
+    config = encoder.record.config
+    # The same files give other vectors under another configuration or prompt.
+    salt = "" if config == EncoderConfig() else f"{config.model_dump_json()}{config.prompt(role)}\0"
+    keys = [hashlib.sha256((salt + t).encode(errors="replace")).digest()[:16] for t in texts]
     vectors = np.zeros((len(texts), encoder.size), np.float16)
-    with _despite_faults(file), _connect(file) as db:
+    with _ignoring_errors(file), _connect(file) as db:
         query = "SELECT CAST(vector AS BLOB) FROM vectors WHERE key = ? AND length(vector) = ?"
         for key, vector in zip(keys, vectors, strict=True):
             if found := db.execute(query, (key, vector.nbytes)).fetchone():
@@ -39,7 +43,7 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document
     )
     for places, vector in zip(missing.values(), fresh, strict=True):
         vectors[places] = vector
-    with _despite_faults(file), _connect(file) as db, db:
+    with _ignoring_errors(file), _connect(file) as db, db:
         rows = zip(missing, (vector.tobytes() for vector in fresh), strict=True)
         db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
     return vectors
@@ -54,8 +58,8 @@ def _connect(file: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def _despite_faults(file: Path) -> Iterator[None]:
-    """Training goes on without the cache. A damaged one is removed, so that it fills again."""
+def _ignoring_errors(file: Path) -> Iterator[None]:
+    """Ignore cache errors so that training goes on, and remove a damaged cache."""
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:

@@ -19,7 +19,7 @@ SPREAD = 0.1
 
 
 class Network[S: GraphSettings](nn.Module, ABC):
-    """Every random draw comes from `rng`, so a seed gives the same start on any device."""
+    """The base network. All random draws come from `rng`, so a seed holds on any device."""
 
     def __init__(
         self, links: Sparse, settings: S, rng: np.random.Generator, device: torch.device
@@ -64,7 +64,7 @@ class MfNetwork(Network[GraphSettings]):
 
 
 class NeuMfNetwork(Network[GraphSettings]):
-    """Half of each embedding feeds the weighted product, and half the two-layer perceptron."""
+    """NeuMF: half of each embedding feeds the weighted product, and half the perceptron."""
 
     def build(self, links: Sparse) -> None:
         self.width = width = self.settings.size // 2
@@ -170,7 +170,7 @@ class GcnNetwork(Propagation[LayerSettings]):
 
 
 class GcmcNetwork(Propagation[PropagationSettings]):
-    """Nodes have one-hot inputs, so the embeddings are the convolution's weights."""
+    """GCMC: nodes have one-hot inputs, so the embeddings are the convolution's weights."""
 
     def build(self, links: Sparse) -> None:
         super().build(links)

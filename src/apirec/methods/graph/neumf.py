@@ -20,7 +20,7 @@ class NeuMf(base.GraphMethod[NeuMfSettings]):
 
     @staticmethod
     def score(arrays: Arrays, apps: Floats) -> Floats:
-        """A vector is the node's part of the perceptron's first layer, then its factors."""
+        """Score every API. A vector is a node's part of the first layer, then its factors."""
         width, apis = len(arrays["bias"]), arrays["apis"]
         scores: Floats = apps[:, width:] @ apis[:, width:].T
         # With the APIs along the rows, each step below runs over long stretches of memory.

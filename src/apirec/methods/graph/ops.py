@@ -53,7 +53,7 @@ class Symmetric:
 
 
 class Dropout:
-    """Masks are windows on one long random draw, since drawing each costs more than a layer."""
+    """Dropout whose masks are windows on one long random draw, which is far cheaper."""
 
     def __init__(
         self, rate: float, size: int, rng: np.random.Generator, device: torch.device
@@ -115,7 +115,7 @@ class _UnitRows(torch.autograd.Function):
 
 
 class _PairProducts(torch.autograd.Function):
-    """The pairs must be distinct and sorted."""
+    """The autograd function behind `pair_products`. Pairs must be distinct and sorted."""
 
     @staticmethod
     def forward(context: Any, table: Tensor, left: Indices, right: Indices) -> Tensor:

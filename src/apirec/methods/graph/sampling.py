@@ -47,7 +47,7 @@ class Triples:
             yield Batch(apps[chosen], apis[chosen])
 
     def _draw_unused(self, apps: Indices, count: int, rng: np.random.Generator) -> Indices:
-        """The app's nth unused API is n plus the used ones before it, so no draw is rejected."""
+        """Draw APIs that an app does not use: its nth is n plus the used ones before it."""
         nth = rng.integers(self._unused[apps], size=(len(apps), count))
         passed = np.searchsorted(self._keys, apps * self._links.shape[1] + nth, side="right")
         drawn: Indices = nth + passed - self._links.indptr[apps]

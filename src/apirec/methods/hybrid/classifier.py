@@ -165,4 +165,5 @@ class _Trainer:
 
 def _row_by_row(rows: Floats, matrix: Floats) -> Floats:
     # A product of the whole batch would round differently from one of a single query.
-    return (rows[:, None] @ matrix)[:, 0]
+    product: Floats = (rows[:, None] @ matrix)[:, 0]
+    return product

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -55,7 +55,7 @@ class Hybrid(Method[HybridSettings]):
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         if speller := self._speller:
             requests = [replace(request, text=speller.mend(request.text)) for request in requests]
-        encode = self.encoder.encode if self.encoder else lambda texts: None
+        encode = partial(self.encoder.encode, role="query") if self.encoder else lambda texts: None
         groups = measure_all(self._examples, self._history, requests, encode, self.settings.without)
         rankings: dict[int, Ranking] = {}
         for places, signals in groups:
@@ -117,4 +117,5 @@ class Hybrid(Method[HybridSettings]):
 def _as_chance(blend: Floats) -> Floats:
     """Into (0, 1) in the same order: close to the blend while that is small and positive."""
     positive = (blend + np.sqrt(blend * blend + 1e-4)) / 2
-    return -np.expm1(-positive).astype(np.float64)
+    chance: Floats = -np.expm1(-positive).astype(np.float64)
+    return chance

@@ -37,7 +37,8 @@ class Lda[S: TopicSettings](TopicMethod[S]):
 
     def functionality(self, mixture: Floats) -> Floats:
         """The paper's p(a_t | m), for every API."""
-        return (self._api_directions @ unit(mixture)).clip(max=1)
+        cosines: Floats = self._api_directions @ unit(mixture)
+        return cosines.clip(max=1)
 
     @cached_property
     def _api_directions(self) -> Floats:
