@@ -118,6 +118,23 @@ class Connection(BaseModel):
     via: list[Reference] = []
 
 
+class Sdk(BaseModel):
+    """A client library that the catalog records as the provider's own."""
+
+    language: str
+    ecosystem: str = Field(description="The package's registry, such as npm or pypi.")
+    package: str
+    install: str = Field(description="The command that adds it; empty where there is none.")
+
+
+class Start(BaseModel):
+    """How to make a first call to an API. What the catalog does not record is empty."""
+
+    docs: str = Field(default="", description="The address of its documentation.")
+    sdks: list[Sdk] = []
+    variables: list[str] = Field(default=[], description="The environment variables to set.")
+
+
 class Result(Reference):
     """A ranked API, with the reasons for its place."""
 
@@ -172,6 +189,7 @@ class Need(BaseModel):
     unchecked: list[str] = Field(
         default=[], description="The constraints that the catalog cannot confirm for the pick."
     )
+    start: Start | None = Field(default=None, description="How to start with the pick.")
 
 
 class Plan(Answer):

@@ -1,11 +1,12 @@
 """The library's facade: a trained model, with a method for each task."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Concatenate, Self, cast
 
 from apirec import migration, starter, store, training
 from apirec.catalog import Catalog
+from apirec.details import ApiDetails
 from apirec.engine import Engine
 from apirec.errors import ApirecError
 from apirec.files import PathLike
@@ -20,7 +21,7 @@ from apirec.requests import (
     RecommendRequest,
     TaskRequest,
 )
-from apirec.tasks import alternatives, plan, recommend
+from apirec.tasks import alternatives, plan, recommend, show
 
 
 def _task[**P, R: TaskRequest, A: Answer](
@@ -39,6 +40,10 @@ def _task[**P, R: TaskRequest, A: Answer](
     method.__name__, method.__qualname__ = kind.task, f"Recommender.{kind.task}"
     method.__signature__ = signature  # type: ignore[attr-defined]
     return method
+
+
+def _plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
+    return show.add_starts(engine, plan.plan(engine, query, k, needs))
 
 
 class Recommender:
@@ -105,8 +110,16 @@ class Recommender:
         store.save(Path(path), self._stored, bundle_encoder)
 
     recommend = _task(RecommendRequest, lambda engine, r: recommend.recommend(engine, r, r.k))
-    plan = _task(PlanRequest, lambda engine, r: plan.plan(engine, r, r.k, r.needs))
+    plan = _task(PlanRequest, lambda engine, r: _plan(engine, r, r.k, r.needs))
     alternatives = _task(AlternativesRequest, alternatives.alternatives)
+
+    def show(self, api: str) -> ApiDetails:
+        """One API's record, how to start with it, and the apps that use it.
+
+        Args:
+            api: Its id, name or alias, or a package that calls it.
+        """
+        return show.show(self.engine, self.examples, api)
 
     def run(self, request: TaskRequest) -> Answer:
         """Answer any task's request.
@@ -133,7 +146,7 @@ class Recommender:
             query: The description, the APIs in use and the filters.
             k: How many alternatives for each need.
         """
-        return plan.plan(self.engine, query, k)
+        return _plan(self.engine, query, k)
 
     def answer_all(
         self, queries: Iterable[Query | ApirecError], k: int = DEFAULT_K

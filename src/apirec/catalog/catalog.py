@@ -12,6 +12,8 @@ from scipy import sparse
 from apirec.arrays import Floats, Indices, Sparse
 from apirec.catalog import storage
 from apirec.catalog.co_use import co_use
+from apirec.catalog.integration import Integration
+from apirec.catalog.packages import PackageIndex
 from apirec.catalog.records import Api, App, Record
 from apirec.catalog.tags import TagIndex
 from apirec.errors import ApirecError, did_you_mean, quoted
@@ -122,16 +124,22 @@ class Catalog:
         """The APIs by name and alias."""
         return NameIndex([(api.title, *api.aliases) for api in self.apis])
 
+    @cached_property
+    def packages(self) -> PackageIndex:
+        """The APIs by the packages that call them."""
+        return PackageIndex(map(Integration.of, self.apis))
+
     def find_api(self, name: str) -> int:
         """The position of an API.
 
         Args:
-            name: Its id, name, alias or Backstage reference. An exact id wins. Otherwise case and
-                spacing are ignored, and then a last word "API".
+            name: Its id, name, alias or Backstage reference, or a package that calls it. An exact
+                id wins. Otherwise case and spacing are ignored, and then a last word "API".
         """
         if name in self.api_index:
             return self.api_index[name]
         matches = self._apis_called(name) or self._apis_referred_to(name)
+        matches = matches or self.packages.named(name)
         if len(matches) == 1:
             return matches[0]
         if matches:

@@ -21,6 +21,7 @@ from apirec.cli import (
     recommend,
     reproduce,
     serve,
+    show,
     train,
     tune,
 )
@@ -31,6 +32,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     recommend.recommend,
     plan.plan,
     alternatives.alternatives,
+    show.show,
     import_.import_,
     fetch.fetch,
     train.train,

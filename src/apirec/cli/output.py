@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from apirec.query import Answer, Result
+from apirec.query import Answer, Result, Start
 
 # Control characters, bidirectional overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -41,7 +41,7 @@ def print_notes(answer: Answer) -> None:
 def print_results(results: Sequence[Result], first: int = 1) -> None:
     from apirec.reasons import shorten
 
-    width = min(max(shutil.get_terminal_size().columns, 40), 100)
+    width = _width()
     for place, result in enumerate(results, first):
         name = typer.style(printable(result.name), bold=True)
         details = [f"{result.score:.2f}", "deprecated" * result.deprecated, printable(result.url)]
@@ -54,3 +54,28 @@ def print_results(results: Sequence[Result], first: int = 1) -> None:
                     printable(reason), width, initial_indent="    - ", subsequent_indent=" " * 6
                 )
             )
+
+
+def print_start(start: Start, brief: bool = False) -> None:
+    """How to start with an API. A brief one gives two install lines, and names other languages."""
+    print_labelled("Docs", start.docs)
+    shown = start.sdks[:2] if brief else start.sdks
+    for sdk in shown:
+        # Never wrapped, so that it can be pasted.
+        typer.echo(f"    SDK ({sdk.language}): {sdk.install or sdk.package}")
+    others = {sdk.language for sdk in start.sdks} - {sdk.language for sdk in shown}
+    print_labelled("Other SDKs", ", ".join(sorted(others)))
+    print_labelled("Variables", ", ".join(start.variables))
+
+
+def print_labelled(label: str, text: str) -> None:
+    """An indented paragraph, or nothing if there is no text."""
+    if text:
+        line = printable(f"{label}: {text}" if label else text)
+        wrapper = textwrap.TextWrapper(_width(), " " * 4, " " * (6 if label else 4))
+        wrapper.break_long_words = wrapper.break_on_hyphens = False  # an address stays whole
+        typer.echo(wrapper.fill(line))
+
+
+def _width() -> int:
+    return min(max(shutil.get_terminal_size().columns, 40), 100)

@@ -4,7 +4,7 @@ import typer
 
 from apirec.cli import options
 from apirec.cli.fields import takes
-from apirec.cli.output import print_json, print_notes, print_results, printable
+from apirec.cli.output import print_json, print_notes, print_results, print_start, printable
 from apirec.errors import ApirecError
 from apirec.query import Need, Plan
 from apirec.requests import PlanRequest
@@ -40,6 +40,8 @@ def _print_need(need: Need, place: int, filtered: bool) -> None:
     else:
         where = "that you allow" if filtered else "in the catalog"
         typer.secho(f"    Nothing {where} clearly meets this need.", fg="yellow")
+    if need.start:
+        print_start(need.start, brief=True)
     if need.alternatives:
         names = ", ".join(api.name for api in need.alternatives)
         typer.echo(printable(f"    Alternatives: {names}"))

@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from apirec.recommender import Recommender
-from apirec.server.schemas import ApiDetails, CatalogSummary, Completion
+from apirec.server.schemas import CatalogSummary, Completion
 from apirec.text.names import name_key
 from apirec.text.words import WORD
 
@@ -33,10 +33,6 @@ class Directory:
         self._inner = np.array(inner)
         self._lengths = np.array([len(key) for key in self._keys])
         self._usage = catalog.usage[list(self._apis)]
-
-    def details(self, name: str) -> ApiDetails:
-        api = self._catalog.apis[self._catalog.find_api(name)]
-        return ApiDetails.model_validate({**dict(api), "name": api.title})
 
     def complete(self, typed: str, k: int) -> list[Completion]:
         """The exact name, names that start so, names with a word that does; else near misses."""

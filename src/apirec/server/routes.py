@@ -9,6 +9,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
+from apirec.details import ApiDetails
 from apirec.errors import ApirecError, describe_invalid
 from apirec.query import Answer, BatchQuery, Query
 from apirec.requests import REQUESTS, PlanRequest, TaskRequest
@@ -71,11 +72,11 @@ def add_routes(app: FastAPI, live: LiveModel, metrics: Metrics) -> None:
         found = await queries.run(lambda served: served.directory.complete(q, k))
         return _json(schemas.Completions(apis=found))
 
-    @app.get("/v1/apis/{api:path}", **_documented(schemas.ApiDetails))
+    @app.get("/v1/apis/{api:path}", **_documented(ApiDetails))
     async def look_up(api: str) -> Response:
-        """One API, by id, name or alias. An unknown or ambiguous name gets 404."""
+        """One API, by id, name, alias or package. An unknown or ambiguous name gets 404."""
         try:
-            return _json(await queries.run(lambda served: served.directory.details(api)))
+            return _json(await queries.run(lambda served: served.model.show(api)))
         except ApirecError as error:
             raise HTTPException(404, str(error)) from error
 

@@ -44,18 +44,6 @@ class Completions(BaseModel):
     apis: list[Completion] = Field(description="Best first.")
 
 
-class ApiDetails(Reference):
-    description: str
-    url: str
-    tags: list[str]
-    aliases: list[str]
-    operations: list[str]
-    attributes: dict[str, str]
-    quality: float | None
-    deprecated: bool
-    resource: bool
-
-
 class CatalogSummary(BaseModel):
     starter: bool = Field(description="Whether this is the built-in catalog.")
     method: str
