@@ -1,9 +1,13 @@
 import json
+import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from apirec import ApirecError, Catalog, Recommender
+from apirec.cli import app
 from apirec.evaluation.comparison import compare
 from apirec.evaluation.labelled import labelled_split
 from apirec.evaluation.scoring import score
@@ -104,7 +108,26 @@ def test_unfair_labelled_queries_get_a_warning(catalog, tmp_path):
         "q.jsonl, line 3: the t",
     ]
     assert len(split.tasks["q"]) == 2
-    assert "sample of 2" in split.how
+    assert "sample of 2" in split.how_by_task["q"]
+
+
+def test_a_report_on_two_files_and_with_ngcf(catalog_folder, tmp_path):
+    query = {"uses": ["Stripe"], "expect": ["Twilio"]}
+    sizes = {
+        f"requests-from-the-support-desk-in-{month}": n for month, n in [("may", 2), ("june", 3)]
+    }
+    files = [write(tmp_path / f"{name}.jsonl", *[query] * size) for name, size in sizes.items()]
+    arguments = [catalog_folder, "--method=ngcf", "--set=epochs=3", "--report", tmp_path / "r.html"]
+    arguments += [f"--queries={file}" for file in files]
+    assert CliRunner().invoke(app, ["evaluate", *map(str, arguments)]).exit_code == 0
+
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert re.findall(r"tested on (\d+) labelled", page) == ["2", "3"]
+    bars = ElementTree.fromstring(re.search("<svg.*?</svg>", page)[0])
+    labels = "".join(text.text or "" for text in bars.iter("text"))
+    for name in sizes:
+        assert name in labels
+        assert f"ngcf, queries/{name}: " in "".join(bars.itertext())
 
 
 def test_a_method_cannot_score_one_hit_twice(catalog):

@@ -30,6 +30,11 @@ class Task:
         return f"{self.split.name}/{self.name}"
 
     @property
+    def how(self) -> str:
+        """How its queries were made."""
+        return self.split.how_by_task.get(self.name, self.split.how)
+
+    @property
     def size(self) -> int:
         return len(self.split.tasks[self.name])
 
@@ -69,7 +74,7 @@ class Task:
     def to_json(self) -> dict[str, object]:
         return {
             "name": self.title,
-            "split": self.split.how,
+            "split": self.how,
             "queries": self.size,
             "warnings": self.warnings,
             "methods": {run.method: self._result(run) for run in self.runs},

@@ -19,7 +19,7 @@ def labelled_split(catalog: Catalog, files: Sequence[Path], limit: int | None = 
     known = {same_text_key(text) for app in catalog.apps for text in (app.text, app.description)}
     known.discard("")
     tasks: dict[str, list[LabelledQuery]] = {}
-    warnings, total = [], 0
+    warnings, how = [], {}
     for file in files:
         lines = list(_read(file, resolver))
         if not lines:
@@ -34,17 +34,17 @@ def labelled_split(catalog: Catalog, files: Sequence[Path], limit: int | None = 
                 f"{file.name}, {_lines(seen)}: the text is that of an app in the catalog, which "
                 "flatters the methods that learn from apps."
             )
-        total += len(lines)
+        total = len(lines)
         if limit is not None and len(lines) > limit:
             lines = sorted(random.Random(TEST_SEED).sample(lines, limit))
         name = file.stem
         while name in tasks:
             name += f"-{len(tasks) + 1}"
         tasks[name] = [query for _, query, _ in lines]
-    noun = "query" if total == 1 else "queries"
-    how = f"Trained on the whole catalog, and tested on {total:,} labelled {noun}."
-    how += sampled(sum(map(len, tasks.values())), total, "queries")
-    return Split("queries", catalog, tasks, how, warnings)
+        noun = "query" if total == 1 else "queries"
+        how[name] = f"Trained on the whole catalog, and tested on {total:,} labelled {noun}."
+        how[name] += sampled(len(lines), total, "queries")
+    return Split("queries", catalog, tasks, warnings=warnings, how_by_task=how)
 
 
 def _read(file: Path, resolver: Recommender) -> Iterator[tuple[int, LabelledQuery, bool]]:

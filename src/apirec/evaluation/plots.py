@@ -1,6 +1,7 @@
 """Line and bar plots as inline SVG, for `apirec.evaluation.report`. All text is escaped."""
 
 import math
+import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from itertools import groupby
@@ -20,6 +21,7 @@ COLOURS = (
 
 _WIDTH, _HEIGHT = 480, 290
 _LETTER = 6.4  # about the width of one character of a label
+_LINE = 13
 _LABEL_LENGTH = 28
 
 
@@ -79,11 +81,12 @@ def bar_plot(
     title: str, categories: Sequence[str], series: Series, x_label: str = "", stacked: bool = False
 ) -> Html:
     """Level bars of values from zero up: for each category, a group or a stack of the series."""
-    labels = [c if len(c) <= _LABEL_LENGTH else f"{c[: _LABEL_LENGTH - 1]}…" for c in categories]
-    left, right = 12 + _LETTER * max(map(len, labels)), _WIDTH - 42
+    labels = [textwrap.wrap(category, _LABEL_LENGTH) or [""] for category in categories]
+    left, right = 12 + _LETTER * max(len(line) for each in labels for line in each), _WIDTH - 42
     bars_per_group = 1 if stacked else len(series)
     thickness = 18 if bars_per_group == 1 else 12
-    pitch = bars_per_group * thickness + 10
+    group = bars_per_group * thickness
+    pitch = max(group, _LINE * max(map(len, labels))) + 10
     bottom = pitch * len(categories)
     columns = list(zip(*series.values(), strict=True))
     totals = [sum(_spread(p).value for p in column if p is not None) for column in columns]
@@ -96,13 +99,14 @@ def bar_plot(
     for tick in ticks:
         parts += [_line(x(tick), 0, x(tick), bottom), _text(x(tick), bottom + 12, _number(tick))]
     for row, (label, column) in enumerate(zip(labels, columns, strict=True)):
-        parts.append(_text(left - 6, (row + 0.5) * pitch, label, "end"))
+        first = (row + 0.5) * pitch - (len(label) - 1) * _LINE / 2
+        parts += [_text(left - 6, first + n * _LINE, line, "end") for n, line in enumerate(label)]
         start = 0.0
         for number, (name, point) in enumerate(zip(series, column, strict=True)):
             if point is None:
                 continue
             bar = _spread(point)
-            top = row * pitch + 5 + (0 if stacked else number * thickness)
+            top = row * pitch + (pitch - group) // 2 + (0 if stacked else number * thickness)
             middle = top + (thickness - 1) / 2
             parts.append(
                 f'<rect x="{x(start):.1f}" y="{top}" width="{x(bar.value) - x(0):.1f}" '

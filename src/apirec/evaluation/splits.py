@@ -6,7 +6,7 @@ Every choice follows a seeded hash of the records, so their order in the files p
 import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median_low
 
 import xxhash
@@ -37,6 +37,8 @@ class Split:
     how: str = ""
     """How it was made, in words for a report."""
     warnings: Sequence[str] = ()
+    how_by_task: Mapping[str, str] = field(default_factory=dict)
+    """In place of `how`, where the tasks were made apart."""
 
 
 def describe_split(

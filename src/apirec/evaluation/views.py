@@ -87,7 +87,7 @@ def _heading(task: Task) -> str:
 
 
 def _introduction(task: Task) -> str:
-    return f"{_QUESTIONS.get(task.title, '')} {task.split.how}".strip()
+    return f"{_QUESTIONS.get(task.title, '')} {task.how}".strip()
 
 
 def _tables(task: Task) -> Iterator[_Table]:
