@@ -62,6 +62,21 @@ class Filters:
                     return f" No API has the {key[:100]} {quoted(value)}.{hint}"
         return ""
 
+    def menus(self) -> dict[str, dict[str, list[int]]]:
+        """Like `choices`, with one spelling for all the keys or values that filter alike."""
+        keys: dict[str, str] = {}
+        menus: dict[str, dict[str, list[int]]] = {}
+        seen = set()
+        for spelling, values in self.choices.items():
+            key = name_key(spelling)
+            menu = menus.setdefault(keys.setdefault(key, spelling), {})
+            for value in sorted(values, key=lambda value: -len(values[value])):
+                for part in value.split(", "):
+                    if (identity := (key, _value_key(part))) not in seen:
+                        seen.add(identity)
+                        menu[part] = sorted(set(self._postings[key][identity[1]]))
+        return menus
+
     @cached_property
     def choices(self) -> dict[str, dict[str, list[int]]]:
         """For each key, its values as the catalog spells them, and the APIs that have each."""

@@ -16,9 +16,14 @@ from apirec import Api, App, Catalog, Recommender
 
 MARKUP = '<img src="x" onerror="window.ran = 1"><script>window.ran = 1</script>'
 ODD_APIS = [
-    Api(id="team/billing v2?#%", name="Ledger", description="Bookkeeping journal entries"),
+    Api(
+        id="team/billing v2?#%",
+        name="Ledger",
+        description="Bookkeeping journal entries",
+        tags=["SMS"],
+    ),
     Api(id="twin-a", name="Twin", description="Horoscopes", url="https://example.com/twin"),
-    Api(id="twin-b", name="Twin", description="Horoscopes", resource=True),
+    Api(id="twin-b", name="Twin", description="Horoscopes", tags=["stars"], resource=True),
     Api(
         id="markup",
         name=f"Quokka {MARKUP}",

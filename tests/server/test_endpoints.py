@@ -1,4 +1,5 @@
 import json
+import mimetypes
 import subprocess
 import sys
 from urllib.parse import quote
@@ -6,8 +7,11 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.testclient import TestClient
 
+from apirec.server.app import create_app
 from apirec.server.schemas import MAX_BATCH, MAX_BODY_BYTES, MAX_K
+from apirec.server.settings import Settings
 
 TEXT = "A gym app with card payments and SMS reminders"
 
@@ -42,7 +46,7 @@ def test_a_bad_query_in_a_batch_fails_alone(server):
 def test_the_largest_batch_and_k_are_answered(server):
     body = {"queries": [{"uses": ["stripe"], "where": {"tag": "sms"}}] * MAX_BATCH, "k": MAX_K}
     answers = server.http.post("/v1/batch", json=body).json()["answers"]
-    assert [len(answer["results"]) for answer in answers] == [3] * MAX_BATCH
+    assert [len(answer["results"]) for answer in answers] == [4] * MAX_BATCH
 
 
 @pytest.mark.parametrize(
@@ -77,6 +81,43 @@ def test_completion(server, typed, found):
     apis = server.http.get("/v1/apis", params={"q": typed}).json()["apis"]
     assert [api["id"] for api in apis] == found
     assert all(api["alias"] == ("Nexmo" if typed == "nex" else None) for api in apis)
+
+
+@pytest.mark.parametrize(
+    ("typed", "match"),
+    [("nexmo", "exact"), ("Stripe", "exact"), ("maps", "start"), ("Google Map Kit", "near")],
+)
+def test_a_completion_says_how_it_matched(server, typed, match):
+    assert server.http.get("/v1/apis", params={"q": typed}).json()["apis"][0]["match"] == match
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        {},
+        {"include_resources": True, "include_deprecated": True},
+        {"where": {"auth": ["api-key"]}, "exclude": ["Plivo"]},
+        {"constraints": ["no key"]},
+    ],
+)
+def test_filter_counts_are_the_numbers_of_results(server, scope):
+    counts = server.http.post("/v1/filters", json=scope).json()["filters"]
+    assert ("stars" in counts["tag"]) == ("include_resources" in scope)
+    assert "SMS" not in counts["tag"]
+    for key, values in counts.items():
+        for value, count in values.items():
+            query = scope | {"text": "any", "k": 99, "where": scope.get("where", {}) | {key: value}}
+            assert len(server.http.post("/v1/recommend", json=query).json()["results"]) == count
+
+
+def test_static_files_have_their_own_media_types(odd_model, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    http = TestClient(create_app(Settings(odd_model)))
+    reply = http.get("/static/app.js")
+    assert reply.headers["content-type"] == "text/javascript; charset=utf-8"
+    again = http.get("/static/app.js", headers={"If-None-Match": reply.headers["etag"]})
+    assert again.status_code == 304
 
 
 def test_the_summary_counts_examples_apart_and_lists_filters(server):
@@ -158,4 +199,4 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 8" in done.stdout
+    assert f"Tested: {len(server.http.get('/openapi.json').json()['paths'])}" in done.stdout

@@ -3,12 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
@@ -17,11 +14,11 @@ from apirec.errors import ApirecError
 from apirec.server.live import LiveModel
 from apirec.server.metrics import Metrics
 from apirec.server.middleware import AccessMiddleware, failure
+from apirec.server.page import add_page
+from apirec.server.pool import Pools
 from apirec.server.routes import add_routes
 from apirec.server.schemas import Health
 from apirec.server.settings import Settings
-
-_STATIC = Path(__file__).parent / "static"
 
 
 def create_app(settings: Settings) -> ASGIApp:
@@ -47,7 +44,8 @@ def create_app(settings: Settings) -> ASGIApp:
     )
     for kind in (ApirecError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    add_routes(app, live, metrics)
+    pools = Pools(live)
+    add_routes(app, live, pools, metrics)
 
     @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", openapi_extra={"security": []})
@@ -59,16 +57,12 @@ def create_app(settings: Settings) -> ASGIApp:
     def prometheus() -> Response:
         return Response(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-    async def page() -> Response:
-        return FileResponse(_STATIC / "index.html")
-
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    add_page(app)
     if settings.token:
         document = app.openapi()
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"token": []}]
-    return AccessMiddleware(app, settings, metrics)
+    return AccessMiddleware(app, settings, metrics, live)
 
 
 async def _explain(_: Request, error: Exception) -> Response:

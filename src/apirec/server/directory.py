@@ -1,19 +1,17 @@
 """Browsing a model's catalog: a summary, one API's details, and name completion."""
 
 from bisect import bisect_left
-from collections import Counter
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from apirec.recommender import Recommender
-from apirec.server.schemas import CatalogSummary, Completion
-from apirec.text.names import name_key
+from apirec.server.facets import Facets
+from apirec.server.schemas import CatalogSummary, Completion, FiltersRequest
+from apirec.text.names import name_key, without_api_suffix
 from apirec.text.words import WORD
 
-_FILTER_KEYS = 30
-_FILTER_VALUES = 500
 _WORDS_INDEXED = 6
 _TYPO_LIKENESS = 0.7
 
@@ -21,7 +19,9 @@ _TYPO_LIKENESS = 0.7
 class Directory:
     def __init__(self, model: Recommender, starter: bool) -> None:
         self._catalog = catalog = model.catalog
-        self.summary = _summarise(model, starter)
+        self._engine = model.engine
+        self._facets = Facets(model.engine.filters, len(catalog.apis))
+        self.summary = _summarise(model, self._facets, starter)
         # A name is filed under each of its words, so that "maps" finds Google Maps.
         entries = sorted(
             (name_key(name[start:]), start > 0, index, name)
@@ -33,6 +33,21 @@ class Directory:
         self._inner = np.array(inner)
         self._lengths = np.array([len(key) for key in self._keys])
         self._usage = catalog.usage[list(self._apis)]
+
+    def filter_counts(self, request: FiltersRequest) -> dict[str, dict[str, int]]:
+        """How many APIs each value would leave, given the filters on the other keys."""
+        possible = np.ones(len(self._catalog.apis), bool)
+        possible[[self._catalog.find_api(name) for name in request.exclude]] = False
+        for constraint in request.constraints:
+            possible &= ~self._engine.constraints.check(constraint).fails
+        counts = {}
+        for key in self._facets.keys:
+            others = {
+                k: values for k, values in request.where.items() if name_key(k) != name_key(key)
+            }
+            allowed = self._engine.filters.allowed(request.model_copy(update={"where": others}))
+            counts[key] = self._facets.counts(key, allowed & possible)
+        return counts
 
     def complete(self, typed: str, k: int) -> list[Completion]:
         """The exact name, names that start so, names with a word that does; else near misses."""
@@ -48,7 +63,8 @@ class Directory:
             matched.setdefault(self._apis[entry], self._names[entry])
             if len(matched) == k:
                 break
-        return [self._completion(api, name, key) for api, name in matched.items()]
+        near = not len(order)
+        return [self._completion(api, name, key, near) for api, name in matched.items()]
 
     def _near_misses(self, key: str, k: int) -> list[int]:
         close = process.extract(
@@ -56,9 +72,11 @@ class Directory:
         )
         return [entry for _, _, entry in close]
 
-    def _completion(self, index: int, matched: str, key: str) -> Completion:
+    def _completion(self, index: int, matched: str, key: str, near: bool) -> Completion:
         api = self._catalog.apis[index]
+        exact = key in (name_key(matched), name_key(without_api_suffix(matched)))
         return Completion(
+            match="exact" if exact else "near" if near else "start",
             id=api.id,
             name=api.title,
             description=api.description,
@@ -67,25 +85,16 @@ class Directory:
         )
 
 
-def _summarise(model: Recommender, starter: bool) -> CatalogSummary:
-    filters = {}
-    for key, values in model.engine.filters.choices.items():
-        counts: Counter[str] = Counter()
-        for value, apis in values.items():
-            counts.update(dict.fromkeys(value.split(", "), len(apis)))
-        if counts:
-            filters[key] = counts
-    commonest = sorted(filters, key=lambda key: (key != "tag", -filters[key].total()))
+def _summarise(model: Recommender, facets: Facets, starter: bool) -> CatalogSummary:
     catalog, examples = model.catalog, int(model.examples.sum())
     return CatalogSummary(
         starter=starter,
         method=model.method_name,
+        plans=model.method.reads_text,
         apis=len(catalog.apis),
         deprecated=sum(api.deprecated for api in catalog.apis),
         resources=sum(api.resource for api in catalog.apis),
         apps=len(catalog.apps) - examples,
         examples=examples,
-        filters={
-            key: dict(filters[key].most_common(_FILTER_VALUES)) for key in commonest[:_FILTER_KEYS]
-        },
+        filters={key: facets.counts(key, np.ones(len(catalog.apis), bool)) for key in facets.keys},
     )

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apirec.progress import log
+from apirec.server.live import LiveModel
 from apirec.server.metrics import Metrics
 from apirec.server.settings import Settings
 
@@ -40,7 +41,8 @@ def host_name(authority: str) -> str:
 class AccessMiddleware:
     """ASGI middleware around the whole application."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics, live: LiveModel) -> None:
+        self._live = live
         self._app = app
         self._settings = settings
         self._metrics = metrics
@@ -55,7 +57,8 @@ class AccessMiddleware:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *_HEADERS]
+                model = (b"apirec-model", self._live.current.version.encode())
+                message["headers"] = [*message["headers"], *_HEADERS, model]
             await send(message)
 
         try:

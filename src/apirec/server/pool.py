@@ -1,6 +1,8 @@
 """The threads that call the model, so that the event loop stays free to accept and refuse."""
 
 import asyncio
+import os
+import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,10 +12,42 @@ from starlette.exceptions import HTTPException
 
 from apirec.errors import ApirecError
 from apirec.query import Answer, Query
-from apirec.requests import RecommendRequest, TaskRequest
+from apirec.requests import PlanRequest, RecommendRequest, TaskRequest
 from apirec.server.live import LiveModel, Served
 
 _MAX_BATCH = 8  # more saves little, and would leave the other threads nothing to take
+_MAX_WAITING = 256
+_MAX_WAITING_LONG = 16
+# A request past these sizes, in characters of text or in needs, is long work.
+_LONG_TEXT = 2_000
+_LONG_PLAN_TEXT = 400
+_LONG_PLAN_NEEDS = 8
+# A short query lets go of Python's lock dozens of times, and beside long work it waits this long
+# to get it back. Python's own 5 ms would add up to a hundred times the query's work.
+_SWITCH_SECONDS = 0.0002
+
+
+class Pools:
+    """A pool for each length of work, so that a short query never queues behind a long one."""
+
+    def __init__(self, live: LiveModel) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        # The encoder runs outside Python's lock and the rest inside, so more threads only contend.
+        self.short = WorkerPool(live, min(max(os.process_cpu_count() or 1, 2), 4), _MAX_WAITING)
+        self.long = WorkerPool(live, 1, _MAX_WAITING_LONG)
+        self.batches = WorkerPool(live, 1, _MAX_WAITING_LONG)
+
+    def choose(self, request: TaskRequest) -> WorkerPool:
+        """The pool for a request of this size."""
+        needs = getattr(request, "needs", [])
+        phrases = [getattr(request, "text", ""), *needs, *getattr(request, "constraints", [])]
+        longest = _LONG_PLAN_TEXT if isinstance(request, PlanRequest) else _LONG_TEXT
+        long = sum(map(len, phrases)) > longest or len(needs) > _LONG_PLAN_NEEDS
+        return self.long if long else self.short
+
+    async def answer(self, request: TaskRequest) -> Answer:
+        """As `Recommender.run`, on the right pool."""
+        return await self.choose(request).answer(request)
 
 
 class WorkerPool:

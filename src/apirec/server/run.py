@@ -23,6 +23,7 @@ from apirec.errors import ApirecError
 from apirec.progress import log
 from apirec.recommender import Recommender
 from apirec.server.app import create_app
+from apirec.server.connections import IDLE_SECONDS, TimedProtocol
 from apirec.server.metrics import SHARED_FOLDER_VARIABLE
 from apirec.server.middleware import host_name
 from apirec.server.settings import Settings
@@ -114,10 +115,11 @@ def _config(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
         factory=True,
         workers=workers,
         lifespan="on",
+        http=TimedProtocol,
         ws="none",
         server_header=False,
         access_log=False,  # it prints URLs, which hold what users type
-        timeout_keep_alive=75,  # longer than proxies keep an idle connection
+        timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=30,
         timeout_worker_healthcheck=60,
         log_config={

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from apirec.query import Answer, BatchQuery, Reference
+from apirec.query import Answer, BatchQuery, Phrases, Reference, Scope
 from apirec.requests import DEFAULT_K, NOT_BOOLEAN
 
 MAX_BODY_BYTES = 2 * 2**20
@@ -38,6 +38,9 @@ class Completion(Reference):
     description: str
     alias: str | None = Field(description="The alias that matched, if the name did not.")
     deprecated: bool
+    match: Literal["exact", "start", "near"] = Field(
+        description="`q` is the whole name, starts it or a word of it, or only resembles it."
+    )
 
 
 class Completions(BaseModel):
@@ -47,6 +50,7 @@ class Completions(BaseModel):
 class CatalogSummary(BaseModel):
     starter: bool = Field(description="Whether this is the built-in catalog.")
     method: str
+    plans: bool = Field(description="Whether the method reads text, which a plan needs.")
     apis: int
     deprecated: int = Field(description="How many of the APIs are deprecated.")
     resources: int = Field(description="How many of the APIs are resources.")
@@ -54,6 +58,16 @@ class CatalogSummary(BaseModel):
     examples: int = Field(description="Apps written to teach the model; never counted as usage.")
     filters: dict[str, dict[str, int]] = Field(
         description="The keys of `where`, their commonest values, and how many APIs have each."
+    )
+
+
+class FiltersRequest(Scope):
+    constraints: Phrases = Field(default=[], description="As in a query.")
+
+
+class FilterCounts(BaseModel):
+    filters: dict[str, dict[str, int]] = Field(
+        description="For each key of `where`, how many APIs each value would leave on offer."
     )
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -201,8 +202,7 @@ def _bundled_name(file: str) -> str:
 
 
 def _tokenizer(content: bytes, max_tokens: int) -> Any:
-    import tokenizers
-
+    tokenizers: Any = import_module("tokenizers")  # its types differ between the two versions
     tokenizer = tokenizers.Tokenizer.from_str(content.decode())
     if not hasattr(tokenizer, "compile"):  # before 1.0, which transformers still requires
         tokenizer.no_padding()
