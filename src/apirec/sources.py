@@ -4,7 +4,7 @@ The importers build on `apirec.catalog`, so the constructor that calls them live
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -27,6 +27,7 @@ class Catalog(catalog.Catalog):
         apis: Any = None,
         apps: Any = None,
         columns: Mapping[str, str] | None = None,
+        keep_columns: Sequence[str] = (),
         dates: Literal["dmy", "mdy"] | None = None,
         encoding: str | None = None,
         strict: bool = False,
@@ -39,6 +40,7 @@ class Catalog(catalog.Catalog):
             apis: A table of APIs, whatever its header says.
             apps: A table of apps, whatever its header says.
             columns: For a field, the name of the column that holds it.
+            keep_columns: Columns to store although they are not known to be descriptive.
             dates: Whether 01/02/2024 has its day or its month first.
             encoding: The encoding of text tables, if it is not to be detected.
             strict: Refuse a broken file in a folder, which is otherwise logged and skipped.
@@ -57,7 +59,7 @@ class Catalog(catalog.Catalog):
                 kinds[Path(table).name] = kind
             elif table is not None:
                 frames[f"{kind} table"], kinds[f"{kind} table"] = table, kind
-        options = TableOptions(kinds, columns or {}, dates, encoding)
+        options = TableOptions(kinds, columns or {}, dates, encoding, kept=keep_columns)
         merged, report = read_sources(paths, frames, options, strict, workers)
         for remark in report.broken:
             log.warning("Skipped %s.", remark)

@@ -46,13 +46,6 @@ def test_an_openapi_document_becomes_one_api(team):
     }
 
 
-def test_auth_is_none_only_where_nothing_suggests_otherwise(team):
-    guarded = team.spec("Guarded")
-    guarded["paths"]["/0"]["get"]["responses"] = {"401": {}}
-    team.run(team.write("a.json", team.spec("Open")), team.write("b.json", guarded))
-    assert [api.attributes.get("auth") for api in team.apis.values()] == [None, "none"]
-
-
 def test_generated_specs_are_named_by_their_folder_and_localhost_merges_nothing(team):
     for service in ("orders", "users"):
         team.write(f"r/{service}/openapi.json", team.spec("OpenAPI definition", "localhost:8080"))
@@ -103,7 +96,7 @@ def test_backstage_references_follow_the_descriptor_format(team):
     assert [each.source for each in report.placeholders] == ["gone", "queue"]
     assert team.apis["mailer"].description == "Sends mail"
     assert team.apis["shop/orders"].deprecated
-    assert team.apis["shop/orders"].attributes == {"lifecycle": "deprecated", "owner": "web"}
+    assert team.apis["shop/orders"].attributes == {"lifecycle": "deprecated", "owner": "shop/web"}
     assert team.apps["idle"].attributes == {"owner": "web"}
 
 
@@ -220,3 +213,167 @@ def test_references_that_multiply_are_refused(team):
     team.write("spec.json", team.spec("Many") | {"paths": paths, "x-item": item})
     with pytest.raises(ApirecError, match="limit of 500,000 parts"):
         team.run("spec.json")
+
+
+KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}
+
+
+@pytest.mark.parametrize(
+    ("root", "operation", "auth"),
+    [
+        ([{"x-key": []}], None, "api-key"),
+        ([{}], [{"login": []}], "oauth"),
+        ([{"login": []}], [{"x-key": []}], "api-key"),
+        (None, [{}, {"x-key": []}], "api-key, none"),
+        ([], None, "none"),
+    ],
+)
+def test_auth_is_what_the_operations_require(team, root, operation, auth):
+    spec = team.spec("Geo")
+    spec["components"] = {"securitySchemes": {"x-key": KEY, "login": {"type": "oauth2"}}}
+    for holder, security in ((spec, root), (spec["paths"]["/0"]["get"], operation)):
+        holder |= {} if security is None else {"security": security}
+    team.run(team.write("geo.json", spec))
+    assert team.apis["geo"].attributes["auth"] == auth
+
+
+def test_a_spec_that_is_silent_on_auth_has_unknown_auth(team):
+    team.run(team.write("geo.json", team.spec("Geo")))
+    assert "auth" not in team.apis["geo"].attributes
+
+
+@pytest.mark.parametrize(
+    ("versions", "latest"),
+    [(["1.9.0", "1.10.0"], "1.10.0"), (["2.0.0", "3.0.0-beta.1"], "2.0.0"), (["v3", "v12"], "v12")],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_latest_release_wins_in_any_order_of_files(team, versions, latest, order):
+    for number, version in enumerate(versions[::order]):
+        spec = team.spec("Geo", "geo.test", [f"Find in {version}"], version=version)
+        team.write(f"s/{number}.json", spec)
+    team.run("s")
+    geo = team.apis["geo"]
+    assert (geo.attributes["version"], list(geo.operations)) == (latest, [f"Find in {latest}"])
+
+
+def test_specs_that_share_only_a_title_and_a_host_stay_apart(team):
+    for name in ("riddle", "barcode"):
+        paths = {f"/{name}": {"get": {"summary": f"Make a {name}"}}}
+        team.write(f"s/{name}.json", team.spec("Toys", "toys.test") | {"paths": paths})
+    team.run("s")
+    assert list(team.apis) == ["toys-barcode", "toys-riddle"]
+
+
+def test_what_is_deprecated_or_archived_is_not_current(team):
+    spec = team.spec("Office", operations=["Send a telex", "Book a desk", "[Deprecated] Page"])
+    spec["paths"]["/0"]["get"]["deprecated"] = True
+    team.write("s/office.json", spec)
+    team.write("s/modem.json", team.spec("Modem - Deprecated"))
+    team.write("s/retired.json", team.spec("Retired staff"))
+    team.write("s/flow.json", team.workflow("Old", "slack", isArchived=True))
+    team.run("s")
+    assert list(team.apis["office"].operations) == ["Book a desk"]
+    assert {api.name: api.deprecated for api in team.apis.values()} == {
+        "Modem - Deprecated": True,
+        "Office": False,
+        "Retired staff": False,
+    }
+    assert not team.apps
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ({"nextCursor": "b"}, {"nextCursor": None}),
+        ({"totalItems": 2, "pageInfo": {"nextCursor": "b"}}, {"totalItems": 2}),
+        ({"metadata": {"total": 2}}, {"metadata": {"total": 2}}),
+    ],
+)
+def test_one_page_of_an_export_is_refused_and_all_of_them_are_read(team, first, last):
+    team.write("s/1.json", {"items": [team.entity("API", "geo")], **first})
+    with pytest.raises(ApirecError, match=r"incomplete.*every page"):
+        team.run("s/1.json")
+    team.write("s/2.json", {"items": [team.entity("API", "pay")], **last})
+    team.run("s")
+    assert list(team.apis) == ["geo", "pay"]
+
+
+def test_a_spec_is_read_whatever_its_file_name_markup_or_servers(team):
+    spec = team.spec("Tunes", description="<warning>Beta.</warning> Use <your-id> here")
+    spec["servers"] = [{"url": "http://tunes.test/v1"}, {"url": "//tunes.test/v1"}]
+    team.write("s/package.json", spec)
+    team.run("s")
+    tunes = team.apis["tunes"]
+    assert (tunes.url, tunes.description) == ("https://tunes.test/v1", "Beta. Use <your-id> here")
+
+
+def test_asyncapi_traits_and_alternative_messages_keep_their_summaries(team):
+    either = {"oneOf": [{"summary": "A door opened"}, {"summary": "A door closed"}]}
+    channels = {
+        "doors": {"subscribe": {"message": either}},
+        "locks": {"publish": {"traits": [{"summary": "Lock a door"}]}},
+    }
+    spec = {"asyncapi": "2.6.0", "info": {"title": "House"}, "channels": channels}
+    team.run(team.write("house.yaml", spec))
+    assert list(team.apis["house"].operations) == [
+        "Subscribe doors: A door opened; A door closed",
+        "Lock a door",
+    ]
+
+
+def test_backstage_substitutes_files_in_any_field(team):
+    team.write("s/about.md", "Sells **tickets**")
+    team.write("s/uses.txt", "- geo\n- pay\n")
+    about, uses = {"description": {"$text": "about.md"}}, {"$yaml": "./uses.txt"}
+    team.write("s/info.yaml", team.entity("Component", "kiosk", about, consumesApis=uses))
+    team.run("s")
+    kiosk = team.apps["kiosk"]
+    assert (kiosk.description, kiosk.apis) == ("Sells tickets", ("geo", "pay"))
+
+
+def test_one_backstage_owner_is_one_value_however_it_is_spelt(team):
+    spellings = ["Web", "group:web", "retail/web", "Group:Retail/Web"]
+    inside = {"namespace": "retail"}
+    entities = [team.entity("API", f"a{n}", inside, owner=o) for n, o in enumerate(spellings)]
+    team.run(team.write("info.yaml", entities))
+    assert {api.attributes["owner"] for api in team.apis.values()} == {"retail/web"}
+
+
+GRAPHQL = '''
+schema { query: Root }
+type Root {
+  """Finds a stop, such as {"near": "me"}"""
+  stop(where: Place = {name: "x)"}): Stop  lines: [Line]
+  trams: [Line] @deprecated(reason: "gone")
+}
+extend type Mutation { buyTicket(id: ID!): Ticket }
+'''
+PROTO = """syntax = "proto3";
+service Transit {
+  // Finds a stop.
+  rpc GetStop (Ask) returns (Stop) { option (http) = { get: "/v1/{name=stops/*}" }; }
+  /* rpc ListTrams (Ask) returns (Stop); */
+  rpc BuyTicket (stream Ask) returns (Ticket);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("definition", "lines"),
+    [
+        (GRAPHQL, ['Stop: Finds a stop, such as {"near": "me"}', "Lines", "Buy ticket"]),
+        (PROTO, ["Get stop: Finds a stop", "Buy ticket"]),
+    ],
+)
+def test_graphql_and_proto_are_parsed(team, definition, lines):
+    team.run(team.write("a.yaml", team.entity("API", "transit", definition=definition)))
+    assert list(team.apis["transit"].operations) == lines
+    report = team.run(team.write("a.yaml", team.entity("API", "x", definition=definition[:-12])))
+    assert "cannot be parsed" in report.left_out[0].message
+
+
+def test_n8n_services_meet_their_starter_entries(team):
+    nodes = ["sentryIo", "awsSqs", "awsRekognition", "zohoCrm", "jiraSoftware"]
+    report = team.run("starter", team.write("w.json", team.workflow("Alerts", *nodes)))
+    used = [team.apis[id_] for id_ in team.apps["alerts"].apis]
+    assert [api.sources for api in used] == [("starter",)] * len(nodes)
+    assert not report.placeholders

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from apirec import Api, App, Catalog
+from apirec import Api, ApirecError, App, Catalog
 
 
 @pytest.mark.parametrize("row", ["payments,Pay,", ",Payments API,https://docs.pay.test/start"])
@@ -32,7 +32,9 @@ def test_namesakes_stay_apart_and_are_reported(team):
     report = team.run("s")
     assert report.near_matches == [["weather-rainy", "weather-sunny", "weathers"]]
     assert [app.apis for app in team.apps.values()] == [(), ("weather-rainy",)]
-    assert "could be weather-rainy or weather-sunny" in report.left_out[0].message
+    assert "could mean weather-rainy or weather-sunny" in report.broken[0].message
+    with pytest.raises(ApirecError, match="could mean weather-rainy or weather-sunny"):
+        team.run("s", "s/apps.csv")
 
 
 def test_a_code_host_or_a_row_number_is_no_sign_of_one_api(team):

@@ -134,21 +134,6 @@ def test_edits_follow_a_placeholder_to_the_api_that_replaces_it(team):
     assert [app.apis for app in team.apps.values()] == [("m-1",), ("m-1",)]
 
 
-def test_another_file_of_the_same_name_is_another_source(team):
-    team.run(team.write("a/apis.csv", "name\nGeo\n"))
-    shutil.rmtree("a")
-    team.run(team.write("b/apis.csv", "name\nPay\n"))
-    assert [api.sources for api in team.apis.values()] == [("apis.csv",), ("b/apis.csv",)]
-
-
-def test_a_source_is_known_again_in_a_new_checkout(imported):
-    shutil.move("specs", "build-2/specs")
-    imported.write("build-2/specs/geo.json", imported.spec("Geo", "geo.test", description="New"))
-    report = imported.run("build-2/specs")
-    assert report.apis.changed == {"geo": ["description"]}
-    assert imported.apis["geo"].description == "New"
-
-
 def test_only_a_catalog_is_overwritten_and_its_other_files_stay(imported):
     with pytest.raises(ApirecError, match="not a catalog"):
         import_sources(["apps.csv"], "specs")
@@ -248,32 +233,6 @@ def test_a_link_to_the_latest_export_is_one_source(team):
     assert [api.sources for api in team.apis.values()] == [("latest/Geo.json", "latest/i.yaml")]
 
 
-def test_the_bytes_do_not_depend_on_where_the_sources_or_the_catalog_lie(imported, tmp_path):
-    imported.write("specs/i.yaml", imported.entity("API", "g", definition={"$text": "geo.json"}))
-    shutil.copytree("specs", "far/away/specs")
-    import_sources(["specs"], "one")
-    import_sources([tmp_path / "far/away/specs"], "deep/down/two")
-    assert imported.saved("one") == imported.saved("deep/down/two")
-
-
-def test_sources_are_known_again_on_another_machine(imported, new_machine):
-    imported.run(imported.write("mail.json", imported.spec("Mail", "mail.test")), "starter")
-    new_machine()
-    Path("specs/pay.json").unlink()
-    imported.write("apps.csv", "name,tags,apis\nShop,retail,Geo\n")
-    imported.write("mail.json", imported.spec("Post", "mail.test"))
-    report = imported.run("specs", "apps.csv", "mail.json", "starter")
-    assert (report.apis.added, report.apis.removed, report.apps.removed) == ([], ["pay"], ["gym"])
-    assert (list(report.apis.changed), report.apps.added) == (["mail"], [])
-
-
-def test_a_copy_of_a_source_that_still_exists_is_pointed_out(imported):
-    shutil.copytree("specs", "build-2/specs")
-    assert "--forget specs" in imported.run("build-2/specs").left_out[0].message
-    imported.run("build-2/specs", forget=["specs"])
-    assert imported.apis["geo"].sources == ("build-2/specs/geo.json",)
-
-
 def test_an_emptied_part_of_a_spec_removes_nothing(team):
     team.write("s/geo.json", team.spec("Geo") | {"paths": {"/a": {"$ref": "a.json"}}})
     team.write("s/pay.json", team.spec("Pay"))
@@ -292,40 +251,41 @@ def test_skipping_a_table_takes_its_records_out(team, sources):
     assert team.run(*sources, kinds={"staff.csv": "skip"}, strict=True).apis.removed == ["ann"]
 
 
-@pytest.fixture
-def new_machine(monkeypatch, tmp_path):
-    return lambda: monkeypatch.setenv("APIREC_CACHE", str(tmp_path / "empty"))
+@pytest.mark.parametrize("file", ["apps.jsonl", "apis.jsonl"])
+def test_the_records_of_a_deleted_catalog_file_return(imported, file):
+    before = imported.saved()
+    Path("out", file).unlink()
+    imported.run("specs", "apps.csv")
+    assert imported.saved() == before
 
 
-def test_of_two_namesakes_the_closer_is_the_earlier_source(team, new_machine):
-    team.write("a/apis.csv", "name\nPay\nMail\nLedger\nGeo\n")
-    team.run(team.write("b/apis.csv", "name\nPay\nMail\nChat\n"))
-    new_machine()
-    team.run("a/apis.csv", "b/apis.csv")
-    assert [team.apis[id_].sources for id_ in ("chat", "geo")] == [("apis.csv",), ("a/apis.csv",)]
+@pytest.mark.parametrize("header", ["id", "#", "No."])
+def test_a_hand_edit_follows_its_api_when_rows_are_numbered_again(team, header):
+    team.run(team.write("apis.csv", f"{header},name\n1,Fax\n2,Mail\n3,Chat\n"))
+    ids = {api.name: api.id for api in team.apis.values()}
+    team.edit("apis.jsonl", ids["Fax"], deprecated=True)
+    team.run(team.write("apis.csv", f"{header},name\n1,Atlas\n2,Chat\n3,Fax\n"))
+    assert [api.name for api in team.apis.values() if api.deprecated] == ["Fax"]
+    now = {api.name: api.id for api in team.apis.values()}
+    assert (now["Fax"], now["Chat"]) == (ids["Fax"], ids["Chat"])
+    assert now["Atlas"] not in ids.values()
 
 
-def test_a_doubtful_replacement_is_reported(team, new_machine):
-    team.run(team.write("a/apis.csv", "name\nPay\nMail\nLedger\nGeo\n"))
-    new_machine()
-    (note,) = team.run(team.write("b/apis.csv", "name\nPay\nMail\nChat\n")).left_out
-    assert "2 of its 4 entries" in note.message
-    team.run("a/apis.csv", "b/apis.csv")
-    assert list(team.apis) == ["chat", "geo", "ledger", "mail", "pay"]
+def test_a_file_that_comes_to_hold_another_api_does_not_pass_on_its_id(team):
+    team.run(team.write("openapi.json", team.spec("Fax", "fax.test", ["Send a fax"])))
+    team.edit("apis.jsonl", "fax", tags=["ours"])
+    team.run(team.write("openapi.json", team.spec("Chat", "chat.test", ["Post a message"])))
+    assert {api.id: api.tags for api in team.apis.values()} == {"chat": (), "fax": ("ours",)}
 
 
-def test_a_folder_is_known_again_when_most_of_it_is_broken(imported, new_machine):
-    new_machine()
-    for name in ("geo", "pay"):
-        imported.write(f"specs/{name}.json", "{")
+def test_a_failed_write_names_its_path_and_loses_nothing(imported, cli):
+    import resource
+
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    before = imported.saved()
     imported.write("specs/mail.json", imported.spec("Mail"))
-    assert not imported.run("specs").left_out
-    assert imported.apis["mail"].sources == ("specs/mail.json",)
-
-
-def test_a_source_under_a_new_name_is_pointed_out(team):
-    team.run(team.write("apis-monday.csv", "name\nGeo\nPay\n"))
-    Path("apis-monday.csv").unlink()
-    assert not team.run(team.write("geo.json", team.spec("Geo"))).left_out
-    (note,) = team.run(team.write("apis-tuesday.csv", "name\nGeo\n")).left_out
-    assert "--forget apis-monday.csv" in note.message
+    done = cli("import", "specs", "-o", "out", status=2, preexec_fn=small_files)
+    assert "out" in done.stderr and "too large" in done.stderr
+    assert imported.saved() == before

@@ -27,7 +27,7 @@ def test_twilio(read):
     apis, _, _ = read("samples/openapi/twilio")
     assert len(apis) == 3
     assert len(apis["twilio-api"].operations) > 180
-    assert "Send a message" in apis["twilio-api"].operations
+    assert "Send a message (CreateMessage)" in apis["twilio-api"].operations
     assert apis["twilio-api"].attributes["auth"] == "basic"
 
 

@@ -1,7 +1,8 @@
+import openpyxl
 import pytest
 
 from apirec import ApirecError
-from apirec.importers.secrets import scrub
+from apirec.text.secrets import scrub
 
 # Joined here, so that no scanner takes this file for a leak.
 TOKEN = "".join(["a8Kq", "3ZpL", "0vXw", "7RtY", "2mNb", "5cDe"])
@@ -110,13 +111,13 @@ def test_ordinary_text_is_left_alone(text):
 def test_a_basic_authorization_header_is_removed(team):
     spec = team.spec("Geo", description="Send Authorization: Basic dXNlcjpwYXNz with it")
     team.run(team.write("geo.json", spec))
-    assert team.apis["geo"].description == "Send Authorization: [removed] with it"
+    assert team.apis["geo"].description == "Send Authorization: Basic [removed] with it"
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("keys.csv", "api,environment,value\nGeo,live,hunter\n"),
+        ("stages.csv", "api,environment,value\nGeo,live,hunter\n"),
         ("config.csv", "api,setting,Value\nGeo,password,hunter\n"),
         ("a.csv", "api,access,notes\nGeo,Hunter2024!,door PIN: 4711\n"),
     ],
@@ -127,10 +128,60 @@ def test_a_credential_under_a_harmless_header_stays_out(team, name, content):
     assert "4711" not in str(team.apis["geo"])
 
 
-def test_a_column_can_be_dropped_even_after_an_import(team, cli):
-    team.run(team.write("a.csv", "api,Magic word,value\nGeo,hunter,high\n"))
-    with pytest.raises(ApirecError, match="No table has the column 'Magic'"):
-        team.run("a.csv", dropped=["Magic"])
-    cli("import", "a.csv", "-o", "out", "--drop-column", "magic word")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Password (EU only): {}",
+        "the password for the old gateway is {}",
+        "API token for nightly jobs = {}",
+        "<secret>{}</secret>",
+        "client secret value -> {}",
+        "{} is the admin password",
+        "dbPassword: {}",
+    ],
+)
+def test_a_label_is_known_however_it_is_worded_and_the_place_is_reported(team, text):
+    team.write("a.csv", f"api,description\nPay,Fine\nGeo,{text.format('Hunter!2x9')}\n")
+    assert list(map(str, team.run("a.csv").scrubbed)) == ["a.csv: description of line 3"]
     assert not leaked(team)
-    assert b'{"value":"high"}' in team.saved()["apis.jsonl"]
+
+
+def test_ids_and_names_that_start_like_tokens_stay_whole(team):
+    ids = ["sk-invoice-export-v12", "npm-package-audit-v2", "hf-model-router-2024"]
+    rows = [f"{id_},Token Service{n},Field hockey 2024-25 results" for n, id_ in enumerate(ids)]
+    report = team.run(team.write("apis.csv", "\n".join(["id,name,description", *rows])))
+    assert sorted(team.apis) == sorted(ids)
+    assert not report.scrubbed
+    assert b"[removed]" not in team.saved()["apis.jsonl"]
+
+
+def test_only_descriptive_columns_are_stored_and_a_choice_is_remembered(team, cli):
+    team.write("s/a.csv", "api,Owner,Price per month,Entry,Cost centre\nGeo,web,5,hunter,C7\n")
+    report = team.run("s")
+    assert team.apis["geo"].attributes == {"owner": "web", "price per month": "5"}
+    assert "--keep-column 'Cost centre'" in report.columns[1].message
+    with pytest.raises(ApirecError, match="No table has the column 'Centre'"):
+        team.run("s", kept=["Centre"])
+    cli("import", "s", "-o", "out", "--keep-column", "cost centre", "--drop-column", "OWNER")
+    team.run("s")
+    assert team.apis["geo"].attributes == {"cost centre": "C7", "price per month": "5"}
+    assert not leaked(team)
+
+
+def test_hidden_columns_and_what_is_named_for_secrets_are_passed_over(team):
+    book = openpyxl.Workbook()
+    apis, logins = book.active, book.create_sheet("API keys")
+    for row in ([None, None, None, "Password"], ["API", "Tier", "Team", "Plan", "Region"]):
+        apis.append(row)
+    apis.append(["Geo", "gold", "hunter", "hunter", "hunter"])
+    apis.merge_cells("D1:E1")
+    apis.column_dimensions["C"].hidden = True
+    for row in (["API", "Description"], ["Geo", "hunter"]):
+        logins.append(row)
+    team.write("s/passwords.csv", "api,description\nGeo,hunter\n")
+    book.save("s/inventory.xlsx")
+    said = "\n".join(team.run("s").lines())
+    assert team.apis["geo"].attributes == {"tier": "gold"}
+    assert not leaked(team)
+    assert all(f"'{name}'" in said for name in ("API keys", "passwords", "Team", "Plan", "Region"))
+    assert "hunter" not in said

@@ -95,13 +95,18 @@ def test_an_api_table_fills_fields_and_attributes(team):
 
 
 def test_an_unclear_table_asks_which_and_takes_the_answer(team):
-    team.write("things.csv", "name,description\nGeo,Finds places\n")
+    team.write("things.csv", "name,description,created\nGeo,Finds places,2024-03-31\n")
     with pytest.raises(ApirecError, match=r"things.csv: are its rows APIs or apps\?.*--as"):
         team.run("things.csv")
     team.run("things.csv", kinds={"": "apis"})
     assert (list(team.apis), list(team.apps)) == (["geo"], [])
     team.run("things.csv", kinds={"things.csv": "apps"})
     assert (list(team.apis), list(team.apps)) == ([], ["geo"])
+
+
+def test_a_table_of_names_and_descriptions_holds_apis(team):
+    team.run(team.write("things.csv", "name,description\nGeo,Finds places\n"))
+    assert (list(team.apis), list(team.apps)) == (["geo"], [])
 
 
 def test_columns_can_be_mapped(team):
@@ -150,7 +155,8 @@ def test_data_frames_mix_with_files(team):
     apps = pd.DataFrame(
         {"name": ["Shop"], "apis": [["Pay", "Mail"]], "created": pd.to_datetime(["2024-03-31"])}
     )
-    catalog = Catalog.from_sources(apps, team.write("mail.json", team.spec("Mail")), apis=apis)
+    spec = team.write("mail.json", team.spec("Mail"))
+    catalog = Catalog.from_sources(apps, spec, apis=apis, keep_columns=["calls"])
     assert [(api.id, api.description, api.attributes.get("calls")) for api in catalog.apis] == [
         ("geo", "Finds", "3"),
         ("mail", "", None),
@@ -158,7 +164,7 @@ def test_data_frames_mix_with_files(team):
     ]
     assert (catalog.apps[0].apis, str(catalog.apps[0].created)) == (("mail", "pay"), "2024-03-31")
     with pytest.raises(ApirecError, match="APIs or apps"):
-        Catalog.from_sources(apis)
+        Catalog.from_sources(apis[["name"]])
     with pytest.raises(ApirecError, match="not a path, a data frame or a list of dicts"):
         Catalog.from_sources(42)
 
@@ -192,7 +198,7 @@ def test_the_other_columns_of_pairs_go_with_what_they_describe(team):
 
 
 def test_a_sheet_can_be_skipped(team):
-    book = workbook(APIs=[["name"], ["Geo"]], Teams=[["name", "description"], ["Web", "The site"]])
+    book = workbook(APIs=[["name"], ["Geo"]], Teams=[["name", "tags"], ["Web", "site"]])
     with pytest.raises(ApirecError, match="Teams=apis"):
         team.run(team.write("book.xlsx", book))
     team.run("book.xlsx", kinds={"teams": "skip"})
@@ -219,9 +225,9 @@ def test_every_layout_of_links_gives_the_same_links(team, content):
     assert [api.name for api in team.apis.values()] == ["Geo", "Pay"]
 
 
-def test_a_missing_app_is_not_filled_in_where_apps_are_repeated(team):
-    team.run(team.write("uses.csv", "app,api\nTill,Geo\nTill,Pay\n,Mail\n"))
-    assert team.apps["till"].apis == ("geo", "pay")
+def test_a_missing_app_is_an_error_where_apps_are_repeated(team):
+    with pytest.raises(ApirecError, match="line 4 has no name"):
+        team.run(team.write("uses.csv", "app,api\nTill,Geo\nTill,Pay\n,Mail\n"))
 
 
 def test_pairs_under_an_unknown_header_are_not_taken_for_an_attribute(team):
@@ -253,7 +259,7 @@ def test_a_sheet_in_another_language_keeps_its_text_and_loses_its_password(
 
 def test_prose_under_an_unknown_header_is_pointed_out(team):
     report = team.run(team.write("apis.csv", "name,Blurb\nGeo,Finds a place by its address\n"))
-    assert "--column 'description=Blurb'" in report.left_out[0].message
+    assert "--column description=Blurb" in report.columns[0].message
 
 
 def test_a_broken_sheet_removes_nothing(team):
@@ -366,3 +372,42 @@ def test_a_workbook_of_another_kind_is_reported_in_a_folder(team):
     team.write("s/apis.csv", "name\nGeo\n")
     team.write("s/apps.ods", b"PK\x03\x04")
     assert "as .xlsx" in team.run("s").broken[0].message
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'api,description\nA,"5 inch\nB,Two\nC,Says "hi"\nD,Four\n', "line 2: a quote opens"),
+        ("api\nCafé\nCrème\n".encode() + "Señal\n".encode("cp1252"), "line 4: not UTF-8"),
+        (b"api,description\nA,One\n,Two\n", "line 3 has no name"),
+    ],
+)
+def test_a_row_that_would_be_lost_or_garbled_is_an_error(team, content, message):
+    with pytest.raises(ApirecError, match=message):
+        team.run(team.write("apis.csv", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "app,Geo,Pay,Mail\nShop,Yes,Y,no\nGym,No,,TRUE\n",
+        "app,Geo,Pay,Mail\nShop,1,1,0\nGym,0,0,1\n",
+        "app,API,API\nShop,Geo,Pay\nGym,,Mail\n",
+        "app,API 1,API 2\nShop,Geo,Pay\nGym,Mail,\n",
+    ],
+)
+def test_links_spread_over_columns_are_all_read(team, content):
+    team.run(team.write("apps.csv", content))
+    assert {app.id: app.apis for app in team.apps.values()} == {
+        "gym": ("mail",),
+        "shop": ("geo", "pay"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("said", "deprecated"),
+    [("x", True), ("Yes - see v2", True), ("May 2025", True), ("No", False), ("", False)],
+)
+def test_deprecation_is_read_as_people_write_it(team, said, deprecated):
+    team.run(team.write("apis.csv", f"api,Deprecated?\nFax,{said}\n"))
+    assert team.apis["fax"].deprecated == deprecated

@@ -22,6 +22,7 @@ from apirec.files import read_lines, write_atomically
 
 APIS_FILE = "apis.jsonl"
 APPS_FILE = "apps.jsonl"
+LEDGER_FILE = "imported.json"
 _DRAFT = ".apirec-draft"
 _PENDING = ".apirec-pending"
 
@@ -62,7 +63,7 @@ def read(folder: Path) -> tuple[RecordFile[Api], RecordFile[App]]:
 
 def check_destination(folder: Path) -> None:
     in_use = folder.is_file() or any(path.name != _DRAFT for path in folder.glob("*"))
-    if in_use and not is_catalog(folder):
+    if in_use and not (is_catalog(folder) or current(folder, LEDGER_FILE).is_file()):
         raise ApirecError(f"{folder} exists and is not a catalog. Choose a new or empty folder.")
 
 
@@ -85,13 +86,17 @@ def write(
     with writing(folder):
         draft = folder / _DRAFT
         shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
+        target = folder
         try:
+            draft.mkdir()
             for name, content in files.items():
+                target = folder / name
                 write_atomically(draft / name, content)
-                if (folder / name).exists():
-                    shutil.copymode(folder / name, draft / name)
+                if target.exists():
+                    shutil.copymode(target, draft / name)
             draft.rename(folder / _PENDING)  # the one step that changes what readers see
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(target)) from error
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         _finish_pending(folder)

@@ -24,7 +24,8 @@ def import_(
         typer.Option("--output", "-o", metavar="CATALOG", help="The folder to create or update."),
     ],
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="SOURCE...", help="Files, folders, or starter.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME=]SOURCE...", help="Files, folders, or starter."),
     ] = None,
     kinds: Annotated[
         list[str] | None,
@@ -41,6 +42,10 @@ def import_(
     dropped: Annotated[
         list[str] | None,
         typer.Option("--drop-column", metavar="HEADER", help="Keep this column out."),
+    ] = None,
+    kept: Annotated[
+        list[str] | None,
+        typer.Option("--keep-column", metavar="HEADER", help="Store this column as an attribute."),
     ] = None,
     dates: Annotated[
         DateOrder | None, typer.Option(help="Whether 01/02/2024 has its day or month first.")
@@ -69,6 +74,7 @@ def import_(
         dates.value if dates else None,
         encoding,
         dropped or (),
+        kept or (),
     )
     report = import_sources(
         sources or (), output, tables, strict, forget or (), dry_run, options.workers()

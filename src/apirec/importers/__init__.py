@@ -1,11 +1,10 @@
 """Building a catalog from the files that teams already have.
 
-walk       sources to files           merging    entries to groups, one for each record
-reading    files to entries           ids        groups to stable ids
-formats/   one reader a format        linking    names to APIs, or to placeholders
-tidy       bounded, secret-free text  edits      hand edits onto the new records
-refresh    the ledger's files         assembly   all of the right-hand column, in order
-places     where they were last read
+walk       sources to files               merging    entries to groups, one for each record
+identity   which source each one is       ids        groups to ids that last
+reading    files to entries, by format    linking    names to APIs, or to placeholders
+tidy       bounded, secret-free text      edits      hand edits onto the new records
+refresh    entries into the ledger        assembly   all of the right-hand column, in order
 """
 
 from apirec.importers.report import Report

@@ -1,6 +1,6 @@
 """From the entries of all files, and the catalog as it stands, to the new catalog."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from apirec.catalog import Api, App, Catalog
 from apirec.catalog.records import Record
@@ -8,72 +8,78 @@ from apirec.importers.edits import Records, apply_edits, settle_links
 from apirec.importers.entries import Entry, Fields, Kind, is_placeholder
 from apirec.importers.formats import BY_HAND
 from apirec.importers.groups import Group, Member
-from apirec.importers.hosts import sites
 from apirec.importers.ids import IdGiver
 from apirec.importers.ledger import Ledger, SourceFile
-from apirec.importers.linking import NO_FILE, Linker, attach_mentions
+from apirec.importers.linking import Linker, attach_mentions
 from apirec.importers.merging import merge, near_matches
 from apirec.importers.report import Merge, Remark, Report
+from apirec.text.hosts import sites
 
 KINDS: dict[Kind, type[Api] | type[App]] = {"api": Api, "app": App}
 
 
 def assemble(
-    files: Sequence[SourceFile], earlier: Ledger, existing: Catalog, report: Report
-) -> tuple[Catalog, Ledger]:
-    files = sorted(files, key=lambda file: file.label)
+    ledger: Ledger, earlier: Ledger, existing: Catalog, report: Report
+) -> tuple[Catalog, list[Remark]]:
+    """Fills in the rest of the ledger. Returns the catalog, and the links that are unclear."""
     current: dict[Kind, Records] = {"api": _dump(existing.apis), "app": _dump(existing.apps)}
-    by_hand = _by_hand(earlier, current)
-    before = _members(earlier.files, [*earlier.by_hand, *earlier.inferred])
+    ledger.by_hand = _by_hand(earlier, current)
+    before = _members([*earlier.files, *earlier.former], [*earlier.by_hand, *earlier.inferred])
     ids = {kind: IdGiver(each for each in before if each.entry.kind == kind) for kind in KINDS}
-    members = _members(files, by_hand)
+    members = _members(ledger.files, ledger.by_hand)
 
     apis = merge([each for each in members if each.entry.kind == "api"], ids["api"])
-    app_members = [each for each in members if each.entry.kind == "app"]
-    apps = merge([m for m in app_members if m.entry.ref or not m.entry.mention], ids["app"])
-    attach_mentions(
-        apps, [m for m in app_members if m.entry.mention and not m.entry.ref], ids["app"]
-    )
-    ids["app"].give(apps)
+    ids["api"].give(apis)
+    of_apps = [each for each in members if each.entry.kind == "app"]
+    apps = merge([m for m in of_apps if m.entry.ref or not m.entry.mention], ids["app"])
+    attach_mentions(apps, [m for m in of_apps if m.entry.mention and not m.entry.ref], ids["app"])
     linker = Linker(apis, apps, earlier.written["app"], _names_added(earlier, current["api"]))
     linker.link(ids["api"])
 
-    fresh: dict[Kind, Records] = {}
+    renamed = {kind: {old: heir.id for old, heir in ids[kind].heirs.items()} for kind in KINDS}
+    for entry in earlier.inferred:  # a placeholder's name may now be an alias
+        if len(found := linker.directory.find(entry.name)) == 1:
+            renamed["api"].setdefault(entry.record, found[0].id)
+    fresh: dict[Kind, Records] = {"api": _dump(Api.model_validate(api.fields()) for api in apis)}
     records: dict[Kind, Records] = {}
-    renamed = ids["api"].renames(apis)
-    fresh["api"] = _dump(Api.model_validate(api.fields()) for api in apis)
     records["api"], report.apis.kept = apply_edits(
-        earlier.written["api"], current["api"], fresh["api"], renamed
+        earlier.written["api"], current["api"], fresh["api"], renamed["api"]
     )
     fresh["app"] = _dump(_app(app, linker, records["api"]) for app in apps)
     records["app"], report.apps.kept = apply_edits(
-        earlier.written["app"], current["app"], fresh["app"], ids["app"].renames(apps)
+        earlier.written["app"], current["app"], fresh["app"], renamed["app"]
     )
-    report.apis.kept += settle_links(records["app"], records["api"], current["api"], renamed)
+    report.apis.kept += settle_links(records["app"], records["api"], current["api"], renamed["api"])
 
+    kept: dict[Kind, Records] = {}
+    for kind, difference in zip(KINDS, (report.apis, report.apps), strict=True):
+        # A record kept for an edit keeps its baseline too, in case its source comes back.
+        kept[kind] = {id_: earlier.written[kind].get(id_, {}) for id_ in difference.kept}
+        difference.withheld = sorted(fresh[kind].keys() - records[kind].keys())
+        ledger.written[kind] = dict(sorted((kept[kind] | fresh[kind]).items()))
+    former = [member for member in before if member.entry.record in kept[member.entry.kind]]
+    ledger.former = [SourceFile(label=f.label, entries=[e.model_copy()]) for e, f in former]
+    ledger.inferred = [api.lead for api in apis if api.inferred]
     for group in (*apis, *apps):
         for entry, _ in group.members:
             entry.record = group.id
-    ledger = Ledger(version=1, files=files, by_hand=by_hand)
-    ledger.inferred = [api.lead for api in apis if api.inferred]
-    for kind, difference in zip(KINDS, (report.apis, report.apps), strict=True):
-        # A record kept for an edit keeps its baseline too, in case its source comes back.
-        kept = {id_: earlier.written[kind].get(id_, {}) for id_ in difference.kept}
-        difference.withheld = sorted(fresh[kind].keys() - records[kind].keys())
-        ledger.written[kind] = dict(sorted((kept | fresh[kind]).items()))
     catalog = Catalog(
         (Api.model_validate(records["api"][id_]) for id_ in sorted(records["api"])),
         (App.model_validate(records["app"][id_]) for id_ in sorted(records["app"])),
     )
     report.apis.compare(current["api"], _dump(catalog.apis))
     report.apps.compare(current["app"], _dump(catalog.apps))
-    _describe([api for api in apis if api.id in records["api"]], apps, linker, report)
-    return catalog, ledger
+    _describe([api for api in apis if api.id in records["api"]], apps, report)
+    unclear = []
+    for (label, name), choices in linker.ambiguous.items():
+        options = " or ".join(sorted(api.id for api in choices)[:8])
+        message = f"its link to {name!r} could mean {options}. Write the id in its place"
+        unclear.append(Remark(source=label, message=message))
+    return catalog, unclear
 
 
 def _members(files: Iterable[SourceFile], others: Iterable[Entry]) -> list[Member]:
-    loose = [Member(entry, NO_FILE) for entry in others]
-    return loose + [Member(entry, file) for file in files for entry in file.entries]
+    return [*map(Member, others), *(Member(each, file) for file in files for each in file.entries)]
 
 
 def _by_hand(earlier: Ledger, current: dict[Kind, Records]) -> list[Entry]:
@@ -121,22 +127,14 @@ def _dump(records: Iterable[Record]) -> Records:
     return {record.id: record.model_dump(mode="json", exclude_defaults=True) for record in records}
 
 
-def _is_stand_in(group: Group) -> bool:
-    unknown_component = group.lead.mention and bool(group.lead.ref)
-    return unknown_component or (group.inferred and is_placeholder(group.lead.fields))
-
-
-def _describe(apis: list[Group], apps: list[Group], linker: Linker, report: Report) -> None:
+def _describe(apis: list[Group], apps: list[Group], report: Report) -> None:
     for group in (*apis, *apps):
+        lead = group.lead
         if sum(not entry.mention for entry, _ in group.members) > 1:
             sources = [file.label or "the catalog" for _, file in group.members]
-            reasons = sorted(group.reasons)
-            report.merged.append(Merge(id=group.id, sources=sources, reasons=reasons))
-        elif _is_stand_in(group):
-            message = f"named in {group.labels[0]}" if group.labels else "named in a link"
-            report.placeholders.append(Remark(source=group.id, message=message))
+            report.merged.append(Merge(id=group.id, sources=sources, reasons=sorted(group.reasons)))
+        elif (lead.mention and lead.ref) or (group.inferred and is_placeholder(lead.fields)):
+            report.placeholders.append(
+                Remark(source=group.id, message=f"named in {group.labels[0]}")
+            )
     report.near_matches = near_matches(apis)
-    for (label, name), choices in linker.ambiguous.items():
-        options = " or ".join(sorted(api.id for api in choices)[:8])
-        message = f"left out links to {name!r}, which could be {options}. Give its id"
-        report.left_out.insert(0, Remark(source=label, message=message))

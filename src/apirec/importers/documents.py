@@ -58,10 +58,17 @@ def decode(data: bytes, legacy: str | None = None) -> tuple[str, str]:
         user_encodings=["utf-8", legacy or "utf-8"],
         exclude_encodings=None if legacy else _UNLIKELY,
     )
-    text = decoded.unicode_markup or ""
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    if not (legacy or encoding.startswith("utf")) or decoded.contains_replacement_characters:
+        lines = enumerate(data.decode(errors="replace").split("\n"), 1)
+        accented = {number: "\ufffd" in line for number, line in lines if not line.isascii()}
+        bad = [number for number in accented if accented[number]]
+        # A line in a code page is seldom valid UTF-8 by chance.
+        if bad and len(bad) < 0.9 * len(accented):
+            raise Broken("not UTF-8, as other lines are. Retype its accents and quotes", bad[0])
     if text and decoded.contains_replacement_characters:
         raise Broken("not text in a known encoding. Save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n"), decoded.original_encoding or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def without_fence(text: str) -> str:

@@ -5,11 +5,11 @@ and what the sources say today. Where the first two differ, someone edited it, a
 """
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from apirec.importers.entries import Fields, is_placeholder
 
-Records: TypeAlias = dict[str, Fields]
+type Records = dict[str, Fields]
 
 
 def apply_edits(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 import xxhash
 from pydantic import BaseModel, Field
@@ -10,23 +10,45 @@ from pydantic import BaseModel, Field
 from apirec.text.names import name_key
 from apirec.text.words import WORD, fold
 
-Kind: TypeAlias = Literal["api", "app"]
-Fields: TypeAlias = dict[str, Any]
+type Kind = Literal["api", "app"]
+type Fields = dict[str, Any]
 
 PLACEHOLDER = {"placeholder": "true"}
-RETIRED = {"deprecated", "retired", "decommissioned", "discontinued"}
+RETIRED = "deprecated|retired|decommissioned|discontinued|archived|obsolete|sunset(?:ted)?|eol"
 SPEC_SUFFIXES = (".json", ".yaml", ".yml")
+_RETIRED_MARK = re.compile(
+    rf"(?:^|[(\[]|\s[-\u2013\u2014]\s)(?i:{RETIRED})(?:$|[)\]:.,;!]|\s[-\u2013\u2014(])"
+    r"|\bDEPRECATED\b|[(\[](?i:deprecated)\b"
+)
 
 
 class Link(BaseModel, frozen=True):
     """How an app refers to an API."""
 
     name: str
+    aliases: tuple[str, ...] = ()
     refs: tuple[str, ...] = ()
-    """The Backstage entities that it may mean, likeliest first."""
+    """The entries that it may mean, likeliest first."""
+    resource: bool = False
     service: bool = False
     """A public service, which needs no other source to describe it."""
     host: str = ""
+
+
+class Release(NamedTuple):
+    """A version. The greatest is the latest release, whatever pre-releases follow it."""
+
+    live: bool
+    stable: bool
+    listed_as_latest: bool
+    numbers: tuple[int, ...]
+
+    @classmethod
+    def of(cls, version: str, live: bool = True, latest: bool = True) -> Self:
+        version = version[:100].partition("+")[0]
+        early = re.search(r"(?i)alpha|beta|pre|snapshot|canary|(?<![a-z])(rc|dev)", version)
+        stable = not early and not re.match(r"\d+\.\d+\.\d+-", version)
+        return cls(live, stable, latest, tuple(map(int, re.findall(r"\d{1,9}", version))))
 
 
 class Entry(BaseModel):
@@ -38,6 +60,8 @@ class Entry(BaseModel):
     """An id that the source gives. Entries that share one are the same thing."""
     ref: str = ""
     """Its name within the format, such as `component:default/web`. Equal refs merge too."""
+    key: str = ""
+    """What its format knows it by through a renaming. Not unique across sources."""
     stem: str = ""
     """The id that it would like, where that is not its name in lower case."""
     sheet: str = ""
@@ -46,12 +70,24 @@ class Entry(BaseModel):
     """The file that defines it: its path as read, and its label from then on."""
     defined_as: str = ""
     """The fingerprint of a spec that it holds inline."""
+    routes: tuple[str, ...] = ()
+    """A digest of each operation's address, which tells a spec's releases from its namesakes."""
+    release: Release | None = None
+    withdrawn: bool = False
+    """Archived or deleted: it makes no record, and outdates its earlier releases."""
     mention: bool = False
     """Only names something, as a row of app-API pairs does."""
     uses: tuple[Link, ...] = ()
     provides: tuple[Link, ...] = ()
     record: str = ""
     """The id of the record that it went into at the last import."""
+    row: str = Field(default="", exclude=True)
+    """Where in a table it stands, for the report."""
+
+    @property
+    def own_id(self) -> str:
+        """Its id, unless that is a plain number, which may be no more than its row's."""
+        return "" if self.id.isdigit() else self.id
 
     @property
     def name(self) -> str:
@@ -80,3 +116,8 @@ def loose_key(name: str) -> str:
 
 def is_placeholder(fields: Fields) -> bool:
     return "placeholder" in fields.get("attributes", ())
+
+
+def says_retired(text: str) -> bool:
+    """True of "Retired", "Pager (deprecated)" and "Obsolete: send a fax", not "Retired users"."""
+    return bool(_RETIRED_MARK.search(text))

@@ -10,6 +10,8 @@ MAX_NESTING = 200
 MAX_REFERENCE_CHAIN = 50
 MAX_SPEC_PARTS = 500_000
 """Paths, operations, parameters and the like in one spec, with every `$ref` written out."""
+MAX_SCHEMA_CHARACTERS = 2_000_000
+"""In one GraphQL or proto definition."""
 
 # Longer texts are cut rather than refused.
 MAX_DESCRIPTION = 4000

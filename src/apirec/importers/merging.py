@@ -3,30 +3,30 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, pairwise
-from typing import TypeAlias
+from itertools import islice, pairwise, product, starmap
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from apirec.importers.entries import is_placeholder, loose_key
+from apirec.importers.entries import Entry, is_placeholder, loose_key
 from apirec.importers.formats import BY_HAND
 from apirec.importers.groups import Group, Member
-from apirec.importers.hosts import domain, sites
 from apirec.importers.ids import IdGiver
+from apirec.importers.releases import may_be_one
+from apirec.text.hosts import domain, sites
 
-Key: TypeAlias = tuple[int, str, str]
+type Key = tuple[int, str, str]
 """Something to merge on: how strong a sign it is, its name, and its value."""
 
-_TRIES_PER_KEY = 10
+_TRIES_PER_KEY = 100
 _TYPOS_CHECKED = 500
-_SAME_FILE = "one spec file"
+_SAME_FILE, _SAME_NAME = "one spec file", "one name and host"
 
 
 def merge(members: Sequence[Member], ids: IdGiver) -> list[Group]:
     """Group entries that share an id, a spec file, a name and a host, or all that they say."""
     groups = [Group([member]) for member in members]
-    identities = [_identity(member) for member in members]
+    identities = [{m.scope: id_} if (id_ := m.entry.ref or m.entry.id) else {} for m in members]
     leaders = list(range(len(members)))
 
     def leader(index: int) -> int:
@@ -44,6 +44,8 @@ def merge(members: Sequence[Member], ids: IdGiver) -> list[Group]:
             return False
         if reason == "same content" and identities[a] and identities[b]:
             return False
+        if reason == _SAME_NAME and not _specs_agree(groups[a], groups[b]):
+            return False
         groups[a].absorb(groups[b], reason)
         identities[a] |= identities[b]
         leaders[b] = a
@@ -60,7 +62,7 @@ def merge(members: Sequence[Member], ids: IdGiver) -> list[Group]:
                 if not any(join(other, index, key[1]) for other in apart[:_TRIES_PER_KEY]):
                     apart.append(index)
 
-    join_on(lambda index: _naming_keys(members[index]))
+    join_on(lambda index: _naming_keys(members[index].entry))
     # By group, since Backstage may give the name, and the spec that it points to the host.
     join_on(lambda index: _likeness_keys(groups[index]))
 
@@ -68,7 +70,7 @@ def merge(members: Sequence[Member], ids: IdGiver) -> list[Group]:
     for group in groups:
         group.order()
     _merge_by_derived_id(groups, ids)
-    return [group for group in groups if group.members]
+    return [group for group in groups if group.members and group.current]
 
 
 def near_matches(groups: Sequence[Group]) -> list[list[str]]:
@@ -97,7 +99,7 @@ def near_matches(groups: Sequence[Group]) -> list[list[str]]:
     found = {
         tuple(sorted(group.id for group in run))
         for run in runs
-        if len(run) > 1 and not all(group.comes_from("catalog", BY_HAND) for group in run)
+        if len(run) > 1 and not all(group.from_catalog for group in run)
     }
     return [list(ids) for ids in sorted(found)]
 
@@ -107,15 +109,12 @@ def _nearly_equal(a: str, b: str) -> bool:
     return not numbered and min(len(a), len(b)) >= 5 and OSA.distance(a, b) <= 1 + len(a) // 12
 
 
-def _identity(member: Member) -> dict[str, str]:
-    """The entry's id, under the name of whatever keeps such ids unique."""
-    entry, file = member
-    scope = file.label if entry.format in ("table", "catalog") else entry.format
-    return {scope: entry.ref or entry.id} if entry.ref or entry.id else {}
+def _specs_agree(a: Group, b: Group) -> bool:
+    ours, theirs = ([entry for entry, _ in each.members if entry.routes] for each in (a, b))
+    return not (ours and theirs) or any(starmap(may_be_one, product(ours, theirs)))
 
 
-def _naming_keys(member: Member) -> Iterator[Key]:
-    entry, file = member
+def _naming_keys(entry: Entry) -> Iterator[Key]:
     if entry.id.isdigit():  # any two spreadsheets both have a row 1
         yield 0, "one id", f"{entry.id} {loose_key(entry.name)}"
     elif entry.id:
@@ -125,43 +124,32 @@ def _naming_keys(member: Member) -> Iterator[Key]:
         yield 0, "one id", entry.ref
     if entry.spec_file:
         yield 2, _SAME_FILE, entry.spec_file
-    if entry.format in ("OpenAPI", "AsyncAPI") and len(file.entries) == 1:
-        yield 2, _SAME_FILE, file.label
 
 
 def _likeness_keys(group: Group) -> Iterator[Key]:
-    entries = [entry for entry, _ in group.members]
-    apis = [entry for entry in entries if entry.kind == "api"]
+    apis = [entry for entry, _ in group.members if entry.kind == "api"]
     hosts = {host for api in apis for host in api.hosts or sites(api.fields.get("url", ""))}
     for name in {loose_key(name) for name in group.names if hosts} - {""}:
         for host in hosts:
             # All of bitly.com is one host for an API called Bitly.
             whole = "/" not in host and domain(host).startswith(f"{name}.")
-            yield 3, "one name and host", f"{name} {domain(host) if whole else host}"
-    for entry in entries:
-        if entry.defined_as:
-            yield 4, "same content", entry.defined_as
-        elif entry.format in ("table", "OpenAPI", "AsyncAPI") and entry.name:
-            yield 4, "same content", entry.fingerprint()
+            yield 3, _SAME_NAME, f"{name} {domain(host) if whole else host}"
+    for member in group.members:
+        if member.entry.defined_as or (member.format.merges_by_content and member.entry.name):
+            yield 4, "same content", member.entry.defined_as or member.entry.fingerprint()
 
 
 def _merge_by_derived_id(groups: Sequence[Group], ids: IdGiver) -> None:
     """Stripe in a sheet with no ids is the `stripe` of another source, unless hosts say not."""
-    owners = {g.stem: g for g in groups if g.kind == "app" and g.comes_from("Backstage")}
-    owners |= {id_: group for group in groups[::-1] for id_ in group.given_ids}
-    without_id = [g for g in groups if not g.given_ids and owners.get(g.stem) is not g]
-    if not owners:
-        return
-    ids.give(without_id)
-    for group in without_id:
-        owner = owners.get(group.id)
-        if (
-            owner is None
-            or owner.says("example")
-            or owner.says("resource") != group.says("resource")
-        ):
+    owners = {g.stem: g for g in groups if g.kind == "app" and g.lead.ref and g.lead.stem}
+    owners |= {ids.earlier_id(g): g for g in groups[::-1] if g.given_ids}  # a merge lasts
+    owners |= {id_: g for g in groups[::-1] for id_ in g.given_ids if not id_.isdigit()}
+    for group in [g for g in groups if owners and not g.given_ids and owners.get(g.stem) is not g]:
+        owner = owners.get(ids.earlier_id(group) or group.stem)
+        if not owner or owner.says("example") or owner.says("resource") != group.says("resource"):
             continue
         elsewhere = owner.hosts and group.hosts and owner.hosts.isdisjoint(group.hosts)
-        if not (elsewhere or group.id.isdigit()) and {*owner.labels}.isdisjoint(group.labels):
+        apart = elsewhere or {*owner.labels} & {*group.labels} or not _specs_agree(owner, group)
+        if owner is not group and not apart:
             owner.absorb(group, "one id")
             owner.order()

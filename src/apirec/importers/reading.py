@@ -3,15 +3,18 @@
 import os
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context, parent_process
 from typing import Any
 
 from apirec.importers import documents
 from apirec.importers.documents import Broken
 from apirec.importers.entries import Entry
-from apirec.importers.formats import FORMATS, grids, table
+from apirec.importers.formats import FORMATS, TABLE, grids, table
 from apirec.importers.formats.columns import header_score
+from apirec.importers.pages import Page, are_whole
 from apirec.importers.source import Source
 from apirec.importers.tidy import tidy_entry
 from apirec.importers.walk import SUFFIXES
@@ -20,65 +23,60 @@ from apirec.text.names import name_key
 
 _YAML_MARK = re.compile(r"""^["']?(openapi|swagger|asyncapi|apiVersion)["']?\s?:""", re.M)
 _OUR_MARK = re.compile(r"backstage\.io/|n8n-nodes|\b(openapi|swagger|asyncapi)\W{1,4}\d")
+# Their content decides, but they are often large, or JSON with comments.
+_TOOL_FILE = re.compile(
+    r"(package|composer|deno|[jt]sconfig.*|.*[-.]lock|appsettings.*|devcontainer)\.(json|ya?ml)"
+)
 _ROW_HOLDERS = {"apis", "apps", "applications", "mashups", "entries", "items", "data", "results"}
 _ROW_HOLDERS |= {"records", "rows", "value", "links", "pairs"}
 _FILES_PER_WORKER = 500
 
 
-@dataclass
-class Reading:
-    entries: list[Entry] = field(default_factory=list)
-    formats: set[str] = field(default_factory=set)
-    """Empty for a file that is unrelated or broken."""
-    notes: list[str] = field(default_factory=list)
-    mapped: set[str] = field(default_factory=set)
-    sheets: set[str] = field(default_factory=set)
-    unread: set[str] = field(default_factory=set)
-    problem: str = ""
-    line: int | None = None
-
-
-def read_all(sources: Sequence[Source], workers: int) -> list[Reading]:
+def read_all(sources: Sequence[Source], workers: int) -> list[Source]:
     workers = min(workers, len(sources) // _FILES_PER_WORKER)
     if workers <= 1:
-        return list(track(map(read, sources), "Reading files", len(sources)))
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+        done = list(track(map(read, sources), "Reading files", len(sources)))
+    else:
+        pool = ProcessPoolExecutor(workers, get_context("spawn"), _exit_with_parent)
+        try:
+            done = list(track(pool.map(read, sources, chunksize=50), "Reading files", len(sources)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    exports = defaultdict(list)
+    for source in done:
+        for page in source.pages:
+            exports[source.path.parent, page.format].append((source, page))
+    for (_, name), export in exports.items():
+        for source, page in () if are_whole([page for _, page in export]) else export:
+            if page.is_part:
+                problem = f"incomplete: only part of a longer export. {FORMATS[name].whole_export}"
+                source.formats, source.entries, source.problem = set(), [], Broken(problem)
+    return done
 
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _exit_with_parent)
+
+def read(source: Source) -> Source:
     try:
-        return list(track(pool.map(read, sources, chunksize=50), "Reading files", len(sources)))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def read(source: Source, frame: Any = None) -> Reading:
-    reading = Reading(
-        notes=source.notes, mapped=source.mapped, sheets=source.sheets, unread=source.unread
-    )
-    try:
-        parts = _parts(source) if frame is None else _tables([grids.from_frame(frame)], source)
-        for name, entries in parts:
+        for name, entries in _parts(source):
             for entry in entries:
                 entry.format = name
-                tidy_entry(entry)
-                reading.entries.append(entry)
-                reading.formats.add(name)
-            if name != "table":
-                reading.formats.add(name)
+                for field in tidy_entry(entry):
+                    place = entry.row or entry.name or entry.id
+                    source.remarks["scrubbed", f"{field} of {place}"] = None
+                source.entries.append(entry)
+                source.formats.add(name)
+            if name != TABLE:
+                source.formats.add(name)
     except Broken as error:
-        if source.named or source.path.suffix.lower() in SUFFIXES or reading.formats:
-            return Reading(
-                problem=str(error), line=error.line, mapped=source.mapped, sheets=source.sheets
-            )
-    if reading.formats and source.doubt:
-        source.note(source.doubt)
-    if source.skipped:  # neither broken nor unrelated, so its earlier records go
-        reading.formats.add("table")
-    return reading
+        if source.named or source.path.suffix.lower() in SUFFIXES or source.formats:
+            source.problem = error
+        source.formats, source.entries = set(), []
+    return source
 
 
 def _parts(source: Source) -> Iterator[tuple[str, Iterable[Entry]]]:
+    if source.frame is not None:
+        yield from _tables([grids.from_frame(source.frame)], source)
+        return
     data, suffix = documents.read_bytes(source.path), source.path.suffix.lower()
     if data.startswith(b"PK\x03\x04"):
         yield from _tables(grids.from_workbook(data, source.options.columns), source)
@@ -88,6 +86,8 @@ def _parts(source: Source) -> Iterator[tuple[str, Iterable[Entry]]]:
     text = documents.without_fence(source.decode(data))
     if source.named and not text.strip():
         raise Broken("the file is empty")
+    if not source.named and _TOOL_FILE.fullmatch(source.path.name) and not _OUR_MARK.search(text):
+        return
     syntax = _syntax(text, suffix)
     if syntax == "yaml":
         try:
@@ -122,27 +122,32 @@ def _recognise(
     """Sort a file's objects by format. They stand alone, in a list, or in a wrapped list."""
     by_format: dict[str, list[Any]] = {}
     tables: dict[str, list[Any]] = {}
+    columns = source.options.columns
 
-    def claim(item: Any) -> bool:
+    def claim(item: Any) -> str:
         name = next((name for name, each in FORMATS.items() if each.recognises(item, source)), "")
         if name:
             by_format.setdefault(name, []).append(item)
-        return bool(name)
+        return name
 
     for document in found:
         if isinstance(document, list):
             lists = {"": document}
         elif not isinstance(document, dict) or claim(document):
             continue
-        elif lines and header_score(list(document), source.options.columns):
+        elif lines and header_score(list(document), columns):
             lists = {"": [document]}
         else:
             lists = {key: value for key, value in document.items() if isinstance(value, list)}
         for key, listed in lists.items():
-            others = [item for item in listed if isinstance(item, dict) and not claim(item)]
+            claims = [(item, claim(item)) for item in listed if isinstance(item, dict)]
+            others = [item for item, name in claims if not name]
             is_table = name_key(key) in _ROW_HOLDERS or (source.named and "name" not in document)
+            held = {name for _, name in claims if name}
             if others and rows and (not key or is_table):
                 tables.setdefault(key, []).extend(others)
+                held = held or ({TABLE} if header_score([*others[0]], columns) else set())
+            source.pages += [Page.of(document, name, len(listed)) for name in held if key]
     for name, objects in by_format.items():
         yield name, FORMATS[name].read(objects, source)
     if not by_format:
@@ -152,13 +157,11 @@ def _recognise(
 
 
 def _tables(found: list[grids.Grid], source: Source) -> Iterator[tuple[str, Iterable[Entry]]]:
-    source.sheets.update(grid.sheet for grid in found)
-    return (("table", table.read(grid, source)) for grid in found)
+    return ((TABLE, table.read(grid, source)) for grid in found)
 
 
 def _exit_with_parent() -> None:
     """A worker would otherwise wait for ever once the command is killed."""
-    from multiprocessing import parent_process
 
     def watch() -> None:
         if parent := parent_process():

@@ -1,112 +1,142 @@
 """Bringing the ledger's files up to date with the sources: new, changed, deleted, broken."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from apirec.errors import ApirecError
-from apirec.importers.entries import Entry
-from apirec.importers.ledger import SourceFile
-from apirec.importers.moves import name_sources
-from apirec.importers.reading import Reading
+from apirec.errors import ApirecError, did_you_mean
+from apirec.importers.identity import identify
+from apirec.importers.ledger import Ledger, SourceFile
+from apirec.importers.reading import read_all
 from apirec.importers.report import Found, Remark, Report
-from apirec.importers.source import is_within
-from apirec.importers.walk import STARTER_PATH, Root, is_gone, locate
+from apirec.importers.source import ColumnChoices, Source, TableOptions
+from apirec.importers.tidy import plain
+from apirec.importers.walk import Root, boundary, is_gone, locate
+from apirec.text.names import name_key
 
-_UNKNOWN = Path("/<unknown>")  # stands for a folder that this machine has no record of
-UNRECOGNISED = (
+_UNRECOGNISED = (
     "holds no APIs or apps in a format that apirec reads: OpenAPI, AsyncAPI, Backstage, n8n, MCP, "
     "or a table whose header row has a name, id, app or api column "
     "(apirec import --column name=HEADER picks another)"
 )
 
 
-class Refresher:
-    def __init__(
-        self, earlier: Sequence[SourceFile], places: Mapping[str, str], report: Report
-    ) -> None:
-        self._report = report
-        self._files = {Path(places.get(f.label) or _UNKNOWN / f.label): f for f in earlier}
+def forget(files: Sequence[SourceFile], sources: Iterable[str]) -> list[SourceFile]:
+    """Without the files of these sources, each given by its label or its path."""
+    for source in sources:
+        path = locate(source)
+        left = [file for file in files if not f"{file.label}/".startswith(f"{source.rstrip('/')}/")]
+        if len(left) == len(files):
+            left = [file for file in files if not file.place.is_relative_to(path)]
+        if len(left) == len(files):
+            known = sorted({file.label.partition("/")[0] for file in files})
+            raise ApirecError(
+                f"--forget {source}: nothing was imported from there. "
+                f"The catalog's sources: {', '.join(known[:20]) or 'none'}."
+            )
+        files = left
+    return [file.model_copy() for file in files]
 
-    @property
-    def places(self) -> dict[str, str]:
-        """The path of each file by its label, but for the starter's, which moves with apirec."""
-        return {
-            f.label: str(path) for path, f in self._files.items() if path.parent != STARTER_PATH
-        }
 
-    def refresh(self, roots: Sequence[Root], readings: Mapping[Path, Reading]) -> list[SourceFile]:
-        self._report.left_out += name_sources(roots, readings, self._files)
-        known, labels = dict(self._files), {file.label for file in self._files.values()}
-        waiting = dict(readings)
-        for root in roots:
-            for path in root.files:
-                if (reading := waiting.pop(path, None)) is None:
-                    continue
-                label = known[path].label if path in known else root.label(path)
-                while path not in known and label in labels:
+def refresh(
+    ledger: Ledger,
+    roots: Sequence[Root],
+    catalog: Path | None,
+    options: TableOptions,
+    workers: int,
+    report: Report,
+) -> set[str]:
+    """Read the sources into the ledger. Returns the labels of files that were given by name."""
+    moves = identify(roots, ledger.files, catalog, report.left_out)
+    files = {file.place: file for file in ledger.files}
+    labels, bounds = {file.label for file in ledger.files}, boundary(roots)
+    chosen: ColumnChoices = dict.fromkeys(map(name_key, options.kept), "keep")
+    chosen |= dict.fromkeys(map(name_key, options.dropped), "drop")
+    found: dict[Path, tuple[Root, SourceFile, Source]] = {}
+    for root in sorted(roots, key=lambda root: -len(root.path.parts)):
+        for path in (path for path in root.files if path not in found):
+            place = root.place.joinpath(*root.inner(path))
+            if place not in files:
+                label = _label(root, path)
+                while label in labels:
                     label += "~"
-                if self.note(label, reading, was_read=path in known):
-                    kept = self._of_unread_sheets(known[path], reading) if path in known else []
-                    self._files[path] = SourceFile(label=label, entries=reading.entries + kept)
-                    labels.add(label)
-            for found, remarks in (
-                (root.passed_over, self._report.passed_over),
-                (root.unreadable, self._report.broken),
-            ):
-                remarks += [Remark(source=root.label(path), message=why) for path, why in found]
-        given = frozenset(str(root.path) for root in roots)
-        self._files = {
-            path: file
-            for path, file in self._files.items()
-            if file.entries and (path in readings or not (is_within(path, given) and is_gone(path)))
-        }
-        for entry in (each for reading in readings.values() for each in reading.entries):
-            if entry.spec_file:
-                spec = Path(entry.spec_file)
-                file = self._files.get(spec) or self._files.get(spec.resolve())
-                entry.spec_file = file.label if file else ""
-        return list(self._files.values())
+                labels.add(label)
+                files[place] = SourceFile(label=label, place=place)
+            choices = _remembered(ledger, files[place].label) | chosen
+            source = Source(path, path == root.path, bounds, options, choices, root.frame)
+            found[path] = (root, files[place], source)
+        for remarks, why in ((report.passed_over, root.passed_over), (report.broken, root.broken)):
+            remarks += [Remark(source=_label(root, path), message=each) for path, each in why]
 
-    def note(self, label: str, reading: Reading, was_read: bool = False) -> bool:
-        """Report a reading, and say whether it replaces what the file gave before."""
-        report = self._report
-        if not reading.formats:
-            if reading.problem or was_read:
-                # What a failed export leaves, such as an empty file or an error page.
-                problem = reading.problem or "no longer holds any APIs or apps"
-                report.broken.append(Remark(source=label, line=reading.line, message=problem))
-            else:
-                report.passed_over.append(Remark(source=label, message="unrelated"))
-            return False
-        report.left_out += [Remark(source=label, message=note) for note in reading.notes]
-        for name in reading.formats:
-            report.found.setdefault(name, Found()).files += 1
-        for entry in reading.entries:
-            if not (entry.mention and entry.ref):
-                report.found[entry.format].apis += entry.kind == "api"
-                report.found[entry.format].apps += entry.kind == "app"
-        return True
+    sources = read_all([found[path][2] for path in sorted(found)], workers)
+    for source in sources:
+        root, file, _ = found[source.path]
+        _apply(source, file, report)
+        for label in (root.name, file.label) if chosen.keys() & source.headers else ():
+            used = {header: chosen[header] for header in sorted(chosen.keys() & source.headers)}
+            ledger.columns[label] = ledger.columns.get(label, {}) | used
+        for entry in (entry for entry in source.entries if entry.spec_file):
+            spec = found.get(Path(entry.spec_file)) or found.get(Path(entry.spec_file).resolve())
+            entry.spec_file = spec[1].label if spec else ""
+    _require_used(options, sources)
 
-    def forget(self, sources: Sequence[str]) -> None:
-        """Drop the files of sources, given by their path or by the start of their labels."""
-        for source in sources:
-            root, prefix = frozenset({str(locate(source))}), f"{source.rstrip('/')}/"
-            dropped = [path for path in self._files if is_within(path, root)] or [
-                path for path, file in self._files.items() if f"{file.label}/".startswith(prefix)
-            ]
-            if not dropped:
-                known = sorted({file.label.partition("/")[0] for file in self._files.values()})
-                raise ApirecError(
-                    f"--forget {source}: nothing was imported from there. "
-                    f"The catalog's sources: {', '.join(known[:20]) or 'none'}."
-                )
-            for path in dropped:
-                del self._files[path]
+    given, read = {root.place: root for root in roots}, {f.place for _, f, _ in found.values()}
+    for place in files.keys() - read:
+        root_ = next((given[each] for each in (place, *place.parents) if each in given), None)
+        if root_ and (place == root_.place or is_gone(root_.path / place.relative_to(root_.place))):
+            del files[place]
+    for move in moves:
+        move.confirm(files)
+    ledger.files = sorted((f for f in files.values() if f.entries), key=lambda file: file.label)
+    return {file.label for _, file, source in found.values() if source.named}
 
-    def _of_unread_sheets(self, earlier: SourceFile, reading: Reading) -> list[Entry]:
-        """A broken sheet, like a broken file, removes nothing."""
-        kept = [entry for entry in earlier.entries if entry.sheet and entry.sheet in reading.unread]
-        for sheet in sorted({entry.sheet for entry in kept}):
-            message = f"its sheet {sheet!r} no longer has a header and rows"
-            self._report.broken.append(Remark(source=earlier.label, message=message))
-        return kept
+
+def _label(root: Root, file: Path) -> str:
+    return plain("/".join([root.name, *root.inner(file)]))
+
+
+def _remembered(ledger: Ledger, label: str) -> ColumnChoices:
+    """The choices of columns for a file, and for the folders above it."""
+    above = _remembered(ledger, label.rpartition("/")[0]) if "/" in label else {}
+    return above | {name_key(key): how for key, how in ledger.columns.get(label, {}).items()}
+
+
+def _apply(source: Source, file: SourceFile, report: Report) -> None:
+    """Replace what the file gave before, unless it is broken now."""
+    if not source.formats:
+        line = source.problem.line if source.problem else None
+        problem = str(source.problem or "")
+        if source.named:
+            problem = problem or "; ".join(said for _, said in list(source.remarks)[:3])
+            remark = Remark(source=file.label, line=line, message=problem or _UNRECOGNISED)
+            raise ApirecError(f"{remark}.")
+        if problem or file.entries:  # what a failed export leaves, such as an error page
+            problem = problem or "no longer holds any APIs or apps"
+            report.broken.append(Remark(source=file.label, line=line, message=problem))
+        else:
+            report.passed_over.append(Remark(source=file.label, message="unrelated"))
+        return
+    for section, message in source.remarks:
+        getattr(report, section).append(Remark(source=file.label, message=message))
+    for name in source.formats:
+        report.found.setdefault(name, Found()).files += 1
+    for entry in source.entries:
+        if not (entry.withdrawn or (entry.mention and entry.ref)):
+            report.found[entry.format].apis += entry.kind == "api"
+            report.found[entry.format].apps += entry.kind == "app"
+    kept = [each for each in file.entries if each.sheet and source.sheets.get(each.sheet) is False]
+    for sheet in sorted({entry.sheet for entry in kept}):
+        message = f"its sheet {sheet!r} no longer has a header and rows"
+        report.broken.append(Remark(source=file.label, message=message))
+    file.entries = source.entries + kept
+
+
+def _require_used(options: TableOptions, sources: Sequence[Source]) -> None:
+    """A mistyped name would let in what the user meant to keep out."""
+    headers = {header for source in sources for header in source.headers}
+    for title in (*options.columns.values(), *options.dropped, *options.kept):
+        if name_key(title) not in headers:
+            raise ApirecError(f"No table has the column {title!r}. Check its header.")
+    names = [name for each in sources for name in (each.path.name, each.path.stem, *each.sheets)]
+    for name in filter(None, options.kinds):
+        if name_key(name) not in map(name_key, names):
+            raise ApirecError(f"No file or sheet is called {name!r}.{did_you_mean(name, names)}")

@@ -58,6 +58,10 @@ class Report(BaseModel):
     placeholders: list[Remark] = Field(default_factory=list)
     left_out: list[Remark] = Field(default_factory=list)
     """Parts of files that otherwise imported."""
+    columns: list[Remark] = Field(default_factory=list)
+    """The columns that were not stored, each with the option that stores it."""
+    scrubbed: list[Remark] = Field(default_factory=list)
+    """Where something that looks like a credential was removed."""
     passed_over: list[Remark] = Field(default_factory=list)
     broken: list[Remark] = Field(default_factory=list)
     apis: Difference = Field(default_factory=Difference)
@@ -80,6 +84,9 @@ class Report(BaseModel):
         yield from section("Near matches, kept apart (one id or host would merge them)", near)
         yield from section("Placeholders, for links to what no source describes", self.placeholders)
         yield from section("Notes", _by_message(self.left_out, everything))
+        columns = _by_message(self.columns, everything)
+        yield from section("Columns left out, in case they hold credentials", columns, True)
+        yield from section("Removed what looks like a credential from", self.scrubbed, True)
         yield from section("Passed over", _by_message(self.passed_over, everything))
         yield from section("Broken, so skipped; any earlier records stay", self.broken, True)
         for noun, difference in (("APIs", self.apis), ("Apps", self.apps)):
@@ -104,11 +111,15 @@ class Report(BaseModel):
     def summary(self) -> Iterator[str]:
         """A few lines for commands that import on their way to something else."""
         yield f"Found {'; '.join(_found(*each) for each in sorted(self.found.items()))}."
-        if self.placeholders or self.left_out or self.near_matches:
-            yield (
-                f"Placeholders: {len(self.placeholders):,}; notes: {len(self.left_out):,}; "
-                f"near matches: {len(self.near_matches):,}. apirec import lists them."
-            )
+        counts: dict[str, Sequence[object]] = {
+            "placeholders": self.placeholders,
+            "notes": self.left_out,
+            "near matches": self.near_matches,
+            "columns left out": self.columns,
+            "credentials removed": self.scrubbed,
+        }
+        if said := "; ".join(f"{noun}: {len(each):,}" for noun, each in counts.items() if each):
+            yield f"{said.capitalize()}. apirec import lists them."
 
 
 def _by_message(remarks: Sequence[Remark], everything: bool) -> list[str]:

@@ -1,25 +1,21 @@
 """An import from start to finish."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from apirec.catalog import Catalog, storage
+from apirec.catalog import App, Catalog, storage
 from apirec.collector import collector_paused
 from apirec.errors import ApirecError, did_you_mean
 from apirec.files import PathLike
-from apirec.importers import places
+from apirec.importers import refresh
 from apirec.importers.assembly import assemble
 from apirec.importers.formats.columns import HEADERS
-from apirec.importers.ledger import LEDGER_FILE, Ledger, SourceFile
-from apirec.importers.reading import Reading, read, read_all
-from apirec.importers.refresh import UNRECOGNISED, Refresher
-from apirec.importers.report import Remark, Report
-from apirec.importers.source import Source, TableOptions
-from apirec.importers.walk import Root, boundary, find_roots, locate
-from apirec.text.names import name_key
+from apirec.importers.ledger import VERSION, Ledger
+from apirec.importers.report import Report
+from apirec.importers.source import TableOptions
+from apirec.importers.walk import Root, find_roots, locate
 
 _NO_OPTIONS = TableOptions()
 
@@ -32,19 +28,10 @@ def read_sources(
     workers: int = 1,
 ) -> tuple[Catalog, Report]:
     """The catalog of these files, folders and named data frames. Nothing is written."""
-    report = Report()
-    with collector_paused():
-        tables = {name: read(Source(Path(name), options=options), frames[name]) for name in frames}
-        for name, reading in tables.items():
-            _require_read(name, reading)
-        roots, readings = _read(sources, None, options, workers, tables)
-        refresher = Refresher([], {}, report)
-        files = refresher.refresh(roots, readings)
-        for name, reading in tables.items():
-            refresher.note(name, reading)
-            files.append(SourceFile(label=name, entries=reading.entries))
-        _check(report, strict, bool(files))
-        return assemble(files, Ledger(version=1), Catalog([]), report)[0], report
+    roots = find_roots(sources, None)
+    roots += [Root(Path(name), name, frame=frames[name], files=[Path(name)]) for name in frames]
+    catalog, _, report = _build(roots, None, options, strict, (), workers)
+    return catalog, report
 
 
 def import_sources(
@@ -57,36 +44,56 @@ def import_sources(
     workers: int = 1,
 ) -> Report:
     """Create the catalog folder `output`, or bring it up to date with these sources."""
-    folder, report = Path(output), Report()
+    folder, home = Path(output), locate(output)
     storage.check_destination(folder)
-    with collector_paused(), ExitStack() as stack:
-        roots, readings = _read(sources, folder.resolve(), options, workers)
-        found_any = any(each.entries for each in readings.values())
-        if not folder.exists() and found_any and not dry_run:
-            folder.mkdir(parents=True, exist_ok=True)  # to have something to lock
+    roots = find_roots(sources, folder.resolve())
+    with ExitStack() as stack:
+        if not folder.exists():
             stack.callback(_remove_if_empty, folder)
-        if folder.exists():
+        if folder.exists() or not dry_run:
             stack.enter_context(storage.writing(folder))
-        earlier = Ledger.load(folder)
-        refresher = Refresher(earlier.files, places.load(folder), report)
-        refresher.forget(forget)
-        files = refresher.refresh(roots, readings)
-        only_forgets = bool(forget) and not sources
-        _check(report, strict, found_any or only_forgets)
-        catalog, ledger = assemble(files, earlier, _existing(folder, earlier), report)
+        catalog, ledger, report = _build(roots, home, options, strict, forget, workers)
         if not dry_run:
-            storage.write(folder, catalog.apis, catalog.apps, {LEDGER_FILE: ledger.to_bytes()})
-            places.save(folder, refresher.places)
+            beside = {storage.LEDGER_FILE: ledger.to_bytes(home)}
+            storage.write(folder, catalog.apis, catalog.apps, beside)
     return report
 
 
-def _read(
-    sources: Sequence[PathLike],
-    output: Path | None,
+@collector_paused()
+def _build(
+    roots: Sequence[Root],
+    folder: Path | None,
     options: TableOptions,
+    strict: bool,
+    forget: Sequence[str],
     workers: int,
-    frames: Mapping[str, Reading] = {},
-) -> tuple[list[Root], dict[Path, Reading]]:
+) -> tuple[Catalog, Ledger, Report]:
+    _check_options(options)
+    report, earlier = Report(), Ledger.load(folder) if folder else Ledger(version=VERSION)
+    existing = _existing(folder, earlier) if folder else Catalog([])
+    files = refresh.forget(earlier.files, forget)
+    ledger = Ledger(version=VERSION, files=files, columns=earlier.columns)
+    named = refresh.refresh(ledger, roots, folder, options, workers, report)
+    catalog, unclear = assemble(ledger, earlier, existing, report)
+    if lost := [remark for remark in unclear if remark.source in named]:
+        raise ApirecError("\n".join(f"{remark}." for remark in lost[:50]))
+    report.broken += unclear
+
+    broken = "".join(f"\n  {remark}" for remark in report.broken[:50])
+    found = any(each.apis or each.apps for each in report.found.values())
+    withdrawn = any(entry.withdrawn for file in ledger.files for entry in file.entries)
+    if not (found or (forget and not roots) or (withdrawn and report.found)):
+        broken += "".join(f"\n  {remark}" for remark in report.left_out[:5])
+        raise ApirecError(
+            "Found no APIs or apps. Give OpenAPI, AsyncAPI, Backstage, n8n or MCP files, or tables "
+            f"with a name column.{broken}"
+        )
+    if strict and broken:
+        raise ApirecError(f"Imported nothing, since --strict allows no broken file:{broken}")
+    return catalog, ledger, report
+
+
+def _check_options(options: TableOptions) -> None:
     for field in options.columns.keys() - HEADERS.keys():
         hint = did_you_mean(field, HEADERS)
         raise ApirecError(f"No field is called {field!r}.{hint} Fields: {', '.join(HEADERS)}.")
@@ -96,48 +103,6 @@ def _read(
         raise ApirecError(
             f"No encoding is called {options.encoding!r}. Try cp1252, cp1250, cp932 or the like."
         ) from error
-    roots = find_roots(sources, output)
-    named, bounds = {root.path for root in roots}, boundary(roots)
-    paths = sorted({path for root in roots for path in root.files})
-    files = [Source(path, path in named, bounds, options) for path in paths]
-    readings = dict(zip(paths, read_all(files, workers), strict=True))
-    for source in sources:
-        if reading := readings.get(locate(source)):
-            _require_read(os.fspath(source), reading)
-    _require_used(options, readings | {Path(name): frames[name] for name in frames})
-    return roots, readings
-
-
-def _require_used(options: TableOptions, readings: Mapping[Path, Reading]) -> None:
-    """A mistyped name would let in what the user meant to keep out."""
-    mapped = {title for reading in readings.values() for title in reading.mapped}
-    for title in options.headers:
-        if title not in mapped:
-            raise ApirecError(f"No table has the column {title!r}. Check its header.")
-    names = [n for path, each in readings.items() for n in (path.name, path.stem, *each.sheets)]
-    keys = set(map(name_key, names))
-    for name in filter(None, options.kinds):
-        if name_key(name) not in keys:
-            raise ApirecError(f"No file or sheet is called {name!r}.{did_you_mean(name, names)}")
-
-
-def _require_read(name: str, reading: Reading) -> None:
-    if not reading.formats:
-        problem = reading.problem or "; ".join(reading.notes[:3]) or UNRECOGNISED
-        remark = Remark(source=name, line=reading.line, message=problem)
-        raise ApirecError(f"{remark}.")
-
-
-def _check(report: Report, strict: bool, found_any: bool) -> None:
-    broken = "".join(f"\n  {remark}" for remark in report.broken[:50])
-    if not found_any:
-        broken += "".join(f"\n  {remark}" for remark in report.left_out[:5])
-        raise ApirecError(
-            "Found no APIs or apps. Give OpenAPI, AsyncAPI, Backstage, n8n or MCP files, or tables "
-            f"with a name column.{broken}"
-        )
-    if strict and broken:
-        raise ApirecError(f"Imported nothing, since --strict allows no broken file:{broken}")
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -146,7 +111,12 @@ def _remove_if_empty(folder: Path) -> None:
 
 
 def _existing(folder: Path, earlier: Ledger) -> Catalog:
-    if not storage.is_catalog(folder):
-        return Catalog([])
-    # Whoever deletes an API by hand need not also find its links.
-    return Catalog.load(folder, deleted=earlier.written["api"].keys())
+    """The catalog as it stands. The records of a missing file were not deleted by hand."""
+    apps = storage.current(folder, storage.APPS_FILE)
+    if not apps.exists():
+        earlier.written["app"] = {}
+    if storage.is_catalog(folder):
+        # Whoever deletes an API by hand need not also find its links.
+        return Catalog.load(folder, deleted=earlier.written["api"].keys())
+    earlier.written["api"] = {}
+    return Catalog.trusted([], storage.read_records(apps, App).records if apps.exists() else [])

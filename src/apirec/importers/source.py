@@ -1,14 +1,21 @@
-"""One file as a reader sees it: where it is, what it may refer to, and the user's options."""
+"""One file as a reader sees it: what it may refer to, the user's options, and what came of it."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
-from apirec.importers import documents, secrets
+from apirec.importers import documents
+from apirec.importers.documents import Broken
+from apirec.importers.entries import Entry
+from apirec.importers.pages import Page
+from apirec.text import secrets
+
+type ColumnChoices = dict[str, Literal["keep", "drop", "held"]]
+"""By header. A column is `held` if a catalog had it before columns had to be chosen."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +30,9 @@ class TableOptions:
     encoding: str | None = None
     """The code page of any file that is not Unicode."""
     dropped: Sequence[str] = ()
-    """The headers of columns to leave out, as those named like credentials are."""
-
-    @property
-    def headers(self) -> list[str]:
-        """The columns named here, each of which some table must have."""
-        return [*self.columns.values(), *self.dropped]
+    """The headers of columns to leave out."""
+    kept: Sequence[str] = ()
+    """The headers of columns to store, although they are not known to be descriptive."""
 
 
 @dataclass
@@ -39,21 +43,24 @@ class Source:
     roots: frozenset[str] = frozenset()
     """The paths of all sources: no reference leads out of these."""
     options: TableOptions = field(default_factory=TableOptions)
-    notes: list[str] = field(default_factory=list)
-    mapped: set[str] = field(default_factory=set)
-    """Those of `options.headers` that were found here."""
-    sheets: set[str] = field(default_factory=set)
-    unread: set[str] = field(default_factory=set)
-    """Its sheets that have no header or no rows."""
-    skipped: bool = False
-    """It has a table that the user asked to skip."""
-    doubt: str = ""
-    """What to say about a guessed encoding, should the file turn out to hold anything."""
+    choices: ColumnChoices = field(default_factory=dict)
+    frame: Any = None
+    """A data frame to read in place of a file."""
 
-    def note(self, message: str) -> None:
+    entries: list[Entry] = field(default_factory=list)
+    formats: set[str] = field(default_factory=set)
+    """Empty for a file that is unrelated or broken."""
+    problem: Broken | None = None
+    remarks: dict[tuple[str, str], None] = field(default_factory=dict)
+    """Each with the field of the report that it goes to."""
+    pages: list[Page] = field(default_factory=list)
+    headers: set[str] = field(default_factory=set)
+    sheets: dict[str, bool] = field(default_factory=dict)
+    """Whether each has a header and rows."""
+
+    def note(self, message: str, section: str = "left_out") -> None:
         """Report a part of the file that was left out, while the rest imports."""
-        if len(self.notes) < 1000 and (message := secrets.scrub(message)) not in self.notes:
-            self.notes.append(message)
+        self.remarks[section, secrets.scrub(message)] = None
 
     def follow(self, reference: str, holder: Path | None = None) -> Path | None:
         """The file that a reference means, if that is among the sources."""
@@ -69,20 +76,45 @@ class Source:
             return target
         return None
 
-    def text_of(self, path: Path) -> str:
-        return self.decode(documents.read_bytes(path))
-
     def decode(self, data: bytes) -> str:
         text, used = documents.decode(data, self.options.encoding)
         given = (self.options.encoding or "").lower()
         if not (text.isascii() or used.startswith("utf") or used == given):
             # Single letters, since a whole word might be a password.
             letters = list(dict.fromkeys(re.findall(r"[^\0-\xa0]", text[:1_000_000])))
-            self.doubt = (
+            self.note(
                 f"is not UTF-8, and was read as {used}, which gives {' '.join(letters[:8])}. "
                 "If that is wrong, save it as UTF-8 or give apirec import --encoding"
             )
         return text
+
+    def document(self, path: Path) -> Any:
+        """The JSON or YAML in a file that this one refers to."""
+        try:
+            if found := documents.parse(self.decode(documents.read_bytes(path))):
+                return found[0]
+            raise Broken("the file is empty")
+        except Broken as error:
+            place = f"{path.name}, line {error.line}" if error.line else path.name
+            raise Broken(f"refers to {place}: {error}") from error
+
+
+class Format(NamedTuple):
+    """All that the rest of the importer knows about a format."""
+
+    rank: int
+    """Where sources disagree about a field, the lowest wins."""
+    recognises: Callable[[Any, Source], bool] = lambda *_: False
+    """Whether one object of a JSON or YAML file is in this format."""
+    read: Callable[[list[Any], Source], Iterable[Entry]] = lambda *_: ()
+    """The entries in all such objects of a file."""
+    whole_export: str = "Export every page, and give them together"
+    ids_per_file: bool = False
+    """Its ids and versions mean something only within one file."""
+    merges_by_content: bool = False
+    is_catalog: bool = False
+    """Its records have ids that users already know."""
+    is_web_api: bool = True
 
 
 def is_within(path: Path, roots: frozenset[str]) -> bool:

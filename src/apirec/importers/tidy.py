@@ -6,17 +6,20 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from apirec.importers import secrets
-from apirec.importers.entries import Entry, Fields, Link
+from apirec.importers.entries import Entry, Link, says_retired
 from apirec.importers.limits import MAX_DESCRIPTION, MAX_LINE
+from apirec.text import secrets
 
+_NAMES = {"id", "name", "aliases", "sources", "apis"}
+_LINES = _NAMES | {"tags", "operations"}
 _CONTROL = re.compile("\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 _MARKUP = re.compile(
     r"""```[\s\S]{0,5000}?``` | !\[[^\]\n]{0,300}\]\([^)\n]{0,1000}\) | @\[youtube\]\(\S{0,30}\)
-    | </?(?:a|b|i|p|br|hr|em|ul|ol|li|h\d|div|img|pre|code|span|strong|table|t[rdh])\b[^<>]{0,500}>
     | ^[ \t]{0,8}(?:[#>]+|[-*+][ ]|[-=|: ]{3,}$)""",
     re.X | re.M,
 )
+_TAG = re.compile(r"</?([a-zA-Z][\w:-]{0,30})(?:\s[^<>]{0,500})?/?>")
+_HTML = {"a", "b", "i", "p", "br", "hr", "em", "ul", "ol", "li", "div", "img", "span", "tr", "td"}
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\([^)\n]{0,1000}\)")
 
 
@@ -42,15 +45,23 @@ def plain(value: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _CONTROL.sub("", value)).split())
 
 
-def prose(value: object) -> str:
-    """Markdown or HTML as plain text."""
-    marked = _MARKUP.sub(" ", text(value)[: 4 * MAX_DESCRIPTION])
-    return plain(html.unescape(_MARKDOWN_LINK.sub(r"\1", marked).replace("**", "")))
+def prose(value: object, length: int = 4 * MAX_DESCRIPTION) -> str:
+    """Markdown or HTML as text. Its line breaks stay, since they show where a password ends."""
+    whole = text(value)[: 20 * MAX_DESCRIPTION]
+    closed = set(re.findall(r"</([\w:-]+)>", whole))
+
+    def tag(found: re.Match[str]) -> str:
+        # `<your-id>` is text, and `<password>` is the label of a secret.
+        is_markup = found[1] in closed or found[1].lower() in _HTML
+        return " " if is_markup and not secrets.is_secret_name(found[1]) else found[0]
+
+    marked = _MARKUP.sub(" ", _TAG.sub(tag, whole)[:length])
+    return html.unescape(_MARKDOWN_LINK.sub(r"\1", marked).replace("**", "")).strip()
 
 
 def first_sentence(value: object) -> str:
-    paragraph = text(value)[: 4 * MAX_LINE].partition("\n\n")[0]
-    return re.split(r"(?<=[^.]{4}[.!?]) (?=[A-Z])", prose(paragraph), maxsplit=1)[0].rstrip(".")
+    paragraph = prose(text(value).partition("\n\n")[0], 4 * MAX_LINE)
+    return re.split(r"(?<=[^.]{4}[.!?])\s+(?=[A-Z])", paragraph, maxsplit=1)[0].rstrip(".")
 
 
 def spell_out(identifier: str) -> str:
@@ -60,72 +71,51 @@ def spell_out(identifier: str) -> str:
     return phrase[:1].upper() + phrase[1:]
 
 
-def tidy_entry(entry: Entry) -> None:
-    """Every entry passes through here, so no reader has to remember credentials or limits."""
-    entry.fields = _tidy_fields(entry.fields)
-    entry.id, entry.ref, entry.stem = _name(entry.id), _name(entry.ref), _name(entry.stem)
-    entry.uses, entry.provides = _tidy_links(entry.uses), _tidy_links(entry.provides)
+def tidy_entry(entry: Entry) -> list[str]:
+    """Every entry passes through here, so no reader has to remember credentials or limits.
+
+    Returns the fields from which something was removed.
+    """
+    removed: dict[str, None] = {}
+
+    def tidy(value: Any, field: str) -> Any:
+        if isinstance(value, dict):
+            pairs = ((_clean(key, "name")[0], tidy(value[key], key)) for key in sorted(value))
+            return {key: item for key, item in pairs if item not in ("", [], {}, None)}
+        if isinstance(value, list):
+            kept = [item for each in value if (item := tidy(each, field)) != ""]
+            return list(dict.fromkeys(kept)) if field in _LINES else kept
+        if not isinstance(value, str):
+            return value
+        value, changed = _clean(value, field)
+        if changed:
+            removed[field] = None
+        return "" if value == secrets.REMOVED else value
+
+    entry.fields = tidy(entry.fields, "")
+    if entry.kind == "api" and says_retired(entry.name):
+        entry.fields["deprecated"] = True
+    for identity in ("id", "ref", "stem"):  # what is left of two ids might be equal
+        value = tidy(getattr(entry, identity), "id")
+        setattr(entry, identity, "" if secrets.REMOVED in value else value)
+    for side in ("uses", "provides"):
+        links = [(link, tidy(link.name, "apis")) for link in dict.fromkeys(getattr(entry, side))]
+        tidied = (link if name == link.name else Link(name=name) for link, name in links if name)
+        setattr(entry, side, tuple(tidied))
+    return list(removed)
 
 
-def _tidy_fields(fields: Fields) -> Fields:
-    tidied: Fields = {}
-    for key, value in fields.items():
-        if key == "name":
-            value = _name(value)
-        elif key == "description":
-            value = _free_text(value, MAX_DESCRIPTION)
-        elif key == "url":
-            value = _url(value)
-        elif key in ("aliases", "sources"):
-            value = _distinct([_name(item) for item in value])
-        elif key in ("tags", "operations"):
-            value = _distinct([_free_text(item) for item in value])
-        else:
-            value = _other(key, value)
-        if value not in ("", [], {}, None):
-            tidied[key] = value
-    return tidied
-
-
-def _other(key: str, value: Any) -> Any:
-    if isinstance(value, dict):
-        kept = {_name(name): _other(name, value[name]) for name in sorted(value)}
-        value = {name: item for name, item in kept.items() if item not in ("", None)}
-    elif isinstance(value, list):
-        value = [_other("", item) for item in value]
-    elif isinstance(value, str):
-        if value.lower() in ("yes", "no", "true", "false", "none", "required", "optional"):
-            return value  # "API key: yes" says only that one is needed
-        value = _free_text(value, MAX_DESCRIPTION)
-    return None if secrets.is_secret_name(key) or value == secrets.REMOVED else value
-
-
-def _tidy_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
-    tidied = []
-    for link in dict.fromkeys(links):
-        name = _name(link.name)
-        tidied.append(link if name == link.name else Link(name=name))
-    return tuple(link for link in tidied if link.name)
-
-
-@lru_cache(2**16)
-def _name(value: str) -> str:
-    name = plain(value[: 4 * MAX_LINE])
-    # An id may well look random, or like a URL's path.
-    is_identifier = re.fullmatch(r"[\w./:-]*", name) and "//" not in name
-    return (secrets.scrub_known(name) if is_identifier else secrets.scrub(name))[:MAX_LINE]
-
-
-def _url(value: str) -> str:
-    parts = plain(value[:MAX_DESCRIPTION]).split()
-    url = next((part for part in parts if re.search(r"//|\w\.\w", part)), "")
-    return secrets.scrub_known(secrets.scrub_url(url))
-
-
-def _free_text(value: str, length: int = MAX_LINE) -> str:
+@lru_cache(2**14)
+def _clean(value: str, field: str) -> tuple[str, bool]:
+    """The value as it is stored, and whether it lost a credential."""
+    length = MAX_LINE if field in _LINES else MAX_DESCRIPTION
     # Cut after scrubbing too, since half a token is not recognised as one.
-    return secrets.scrub(plain(value[: 2 * length + 1000]))[:length].rstrip()
-
-
-def _distinct(values: list[str]) -> list[str]:
-    return [value for value in dict.fromkeys(values) if value not in ("", secrets.REMOVED)]
+    value = _CONTROL.sub("", value[: 2 * length + 1000]).strip()
+    if field == "url":
+        value = next((part for part in value.split() if re.search(r"//|\w\.\w", part)), "")
+        scrubbed = secrets.scrub_known(secrets.scrub_url(value))
+    elif field in _NAMES and re.fullmatch(r"[\w./:-]*", value) and "//" not in value:
+        scrubbed = secrets.scrub_known(value)  # an id may well look random
+    else:
+        scrubbed = secrets.scrub(value)
+    return plain(scrubbed)[:length].rstrip(), scrubbed != value or secrets.REMOVED in value

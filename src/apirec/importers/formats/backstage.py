@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from apirec.importers.documents import Broken
-from apirec.importers.entries import RETIRED, SPEC_SUFFIXES, Entry, Fields, Link
+from apirec.importers.documents import Broken, read_bytes
+from apirec.importers.entries import SPEC_SUFFIXES, Entry, Fields, Link, says_retired
 from apirec.importers.formats.definitions import read_definition
-from apirec.importers.hosts import sites
-from apirec.importers.source import Source
+from apirec.importers.source import Format, Source
 from apirec.importers.tidy import items, mapping, prose, text, texts, tidy_entry
+from apirec.text.hosts import sites
 from apirec.text.names import name_key
+from apirec.text.secrets import is_named_for_secrets
 
 _REFERENCE = re.compile(r"(?:([^:/]+):)?(?:([^:/]+)/)?(.+)", re.S)
 _KINDS = ("component", "resource", "api")
@@ -31,6 +33,8 @@ def recognises(item: Any, source: Source) -> bool:
 
 def read(entities: list[Any], source: Source) -> Iterator[Entry]:
     for number, entity in enumerate(entities, 1):
+        if name_key(text(entity.get("kind"))) in _KINDS:
+            entity = _substituted(entity, "", source)
         kind, metadata = name_key(text(entity.get("kind"))), mapping(entity.get("metadata"))
         name = text(metadata.get("name"))
         if not kind or (kind in _KINDS and not name):
@@ -44,6 +48,35 @@ def read(entities: list[Any], source: Source) -> Iterator[Entry]:
             yield from _read_entity(entity, f"{kind}:{namespace}/{name.lower()}", source)
 
 
+def _substituted(value: Any, field: str, source: Source, depth: int = 0) -> Any:
+    """With the files that `$text`, `$json` and `$yaml` name written out, in the fields we read."""
+    if field in ("definition", "annotations", "labels") or depth > 4:
+        return value
+    if isinstance(value, list):
+        return [_substituted(item, field, source, depth + 1) for item in value]
+    if not (reference := _reference(value)):
+        inner = {k: _substituted(v, k, source, depth + 1) for k, v in mapping(value).items()}
+        return inner or value
+    if file := _follow(reference, source):
+        return source.decode(read_bytes(file)) if "$text" in value else source.document(file)
+    if field in ("metadata", "spec", *(each for each, _ in _RELATIONS.values())):
+        raise Broken(f"its {field} is in {reference[:200]}. Import a folder that holds that file")
+    return None
+
+
+def _reference(value: Any) -> str:
+    keys = ("$text", "$json", "$yaml", "$openapi", "$asyncapi")
+    return next(filter(None, (text(mapping(value).get(key)) for key in keys)), "")
+
+
+def _follow(reference: str, source: Source) -> Path | None:
+    file = source.follow(reference)
+    if file and (file.name.startswith(".") or is_named_for_secrets(file.stem)):
+        source.note(f"did not follow {reference[:200]}, which may hold credentials")
+        return None
+    return file
+
+
 def short_name(ref: str) -> str:
     """`web` for `component:default/web`, and `shop/web` for `component:shop/web`."""
     return ref.partition(":")[2].removeprefix("default/")
@@ -51,7 +84,7 @@ def short_name(ref: str) -> str:
 
 def _read_entity(entity: Fields, ref: str, source: Source) -> Iterator[Entry]:
     links = {relation: list(_links(entity, relation, ref, source)) for relation in _RELATIONS}
-    entry = Entry(kind="api", ref=ref, stem=short_name(ref), fields=_fields(entity))
+    entry = Entry(kind="api", ref=ref, stem=short_name(ref), fields=_fields(entity, ref))
     if ref.startswith("component:"):
         entry.kind = "app"
         entry.uses = (*links["consumesApi"], *links["dependsOn"])
@@ -73,13 +106,15 @@ def _read_entity(entity: Fields, ref: str, source: Source) -> Iterator[Entry]:
                 yield Entry.model_validate({"kind": "app", "mention": True, **about, **side})
 
 
-def _fields(entity: Fields) -> Fields:
+def _fields(entity: Fields, ref: str) -> Fields:
     metadata, spec = mapping(entity["metadata"]), mapping(entity.get("spec"))
     name, title = text(metadata["name"]), text(metadata.get("title"))
     attributes = {key: text(spec.get(key)) for key in ("type", "lifecycle", "owner", "system")}
     for key, usual_kind in (("owner", "group"), ("system", "system")):
         # One team should be one value to filter on, however the reference is spelt.
-        attributes[key] = re.sub(f"(?i)^({usual_kind}:)?(default/)?", "", attributes[key])
+        if parts := _parse(attributes[key], ref):
+            name_ = short_name(f":{parts[1]}")
+            attributes[key] = name_ if parts[0] in (None, usual_kind) else f"{parts[0]}:{name_}"
     urls = [text(mapping(link).get("url")) for link in items(metadata.get("links"))]
     fields: Fields = {
         "name": title or name,
@@ -89,7 +124,7 @@ def _fields(entity: Fields) -> Fields:
         "url": next(filter(None, urls), ""),
         "attributes": attributes,
     }
-    if attributes["lifecycle"].lower() in RETIRED:
+    if says_retired(attributes["lifecycle"]):
         fields["deprecated"] = True
     return fields
 
@@ -105,38 +140,43 @@ def _links(entity: Fields, relation: str, holder: str, source: Source) -> Iterat
                 text(each.get("targetRef")) or (name and f"{kind}:{namespace}/{name}")
             )
     for reference in references:
-        if not (parts := _REFERENCE.fullmatch(reference.lower())):
+        if not (parts := _parse(reference, holder)):
             continue
-        kind, namespace, name = parts.groups()
-        if kind and kind not in _KINDS:
+        said, name = parts
+        if said and said not in _KINDS:
             source.note(f"left out the link to {reference[:200]}, which is not a callable kind")
             continue
-        namespace = namespace or holder.partition(":")[2].partition("/")[0]
-        refs = tuple(f"{each}:{namespace}/{name.strip()}" for each in ([kind] if kind else kinds))
-        yield Link(name=short_name(refs[0]), refs=refs)
+        refs = tuple(f"{each}:{name}" for each in ([said] if said else kinds))
+        yield Link(name=short_name(refs[0]), refs=refs, resource=said == "resource")
+
+
+def _parse(reference: str, holder: str) -> tuple[str | None, str] | None:
+    """A reference's kind, if it has one, and `namespace/name`. The holder's is the default."""
+    if not (parts := _REFERENCE.fullmatch(reference.lower())):
+        return None
+    return parts[1], f"{parts[2] or holder.partition(':')[2].partition('/')[0]}/{parts[3].strip()}"
 
 
 def _add_definition(entry: Entry, spec: Fields, source: Source) -> None:
     remotes = [text(mapping(remote).get("url")) for remote in items(spec.get("remotes"))]
     entry.hosts = sites(*remotes)
     definition = spec.get("definition")
-    pointers = ("$text", "$json", "$yaml", "$openapi", "$asyncapi")
-    reference = next(filter(None, (text(mapping(definition).get(key)) for key in pointers)), "")
     try:
-        if reference:
+        if reference := _reference(definition):
             if not (file := source.follow(reference)):
                 return
             if file.suffix.lower() in SPEC_SUFFIXES:
                 # That file is imported in its own right, and merges with this entry.
                 entry.spec_file = str(file)
                 return
-            definition = source.text_of(file)
+            definition = source.decode(read_bytes(file))
         defined = read_definition(definition, source)
     except Broken as error:
         source.note(f"left out the definition of {entry.id}: {error}")
         return
     if defined:
-        tidy_entry(defined)
+        for field in tidy_entry(defined):
+            source.note(f"{field} of {entry.id}", "scrubbed")
         own, theirs = entry.fields, defined.fields
         entry.hosts += defined.hosts
         entry.fields = theirs | {key: value for key, value in own.items() if value}
@@ -145,3 +185,8 @@ def _add_definition(entry: Entry, spec: Fields, source: Source) -> None:
         if "operations" in theirs and defined.name:  # an empty stub identifies nothing
             entry.defined_as = defined.fingerprint()
             entry.fields["aliases"] = [*own["aliases"], defined.name]
+
+
+FORMAT = Format(
+    2, recognises, read, "Export /api/catalog/entities with no limit, or give every page together"
+)

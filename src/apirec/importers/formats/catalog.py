@@ -8,8 +8,10 @@ from apirec.catalog.records import Api, App
 from apirec.errors import ApirecError
 from apirec.importers.documents import Broken
 from apirec.importers.entries import Entry, Link
-from apirec.importers.hosts import sites
-from apirec.importers.source import Source
+from apirec.importers.formats.cells import is_mark
+from apirec.importers.source import Format, Source
+from apirec.text.hosts import sites
+from apirec.text.secrets import is_secret_name
 
 _KINDS: dict[str, type[Api] | type[App]] = {storage.APIS_FILE: Api, storage.APPS_FILE: App}
 _SYNONYMS = {"title": "name", "summary": "description"}
@@ -30,14 +32,28 @@ def read(_: list[Any], source: Source) -> Iterator[Entry]:
         records: Sequence[Any] = storage.read_records(path, _KINDS[path.name]).records
     except ApirecError as error:
         raise Broken(str(error).removeprefix(f"{path}, ").rstrip(".")) from error
-    yield from map(_entry, records)
+    return (_entry(record, source) for record in records)
 
 
-def _entry(record: Api | App) -> Entry:
+def _entry(record: Api | App, source: Source) -> Entry:
     fields = record.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
+    fields = _without_secrets(fields, source)
     if isinstance(record, Api):
         return Entry(kind="api", id=record.id, fields=fields, hosts=sites(record.url))
     uses, provides = (
         tuple(Link(name=api) for api in fields.pop(key, ())) for key in ("apis", "provides")
     )
     return Entry(kind="app", id=record.id, fields=fields, uses=uses, provides=provides)
+
+
+def _without_secrets(value: Any, source: Source) -> Any:
+    """A record's own fields and attributes stay, unless they are named for a credential."""
+    if isinstance(value, dict):
+        secret = {key for key in value if is_secret_name(key) and not is_mark(str(value[key]))}
+        for key in sorted(secret):
+            source.note(f"the field {key!r}", "scrubbed")
+        return {key: _without_secrets(value[key], source) for key in value if key not in secret}
+    return [_without_secrets(each, source) for each in value] if type(value) is list else value
+
+
+FORMAT = Format(5, recognises, read, ids_per_file=True, is_catalog=True)

@@ -1,15 +1,18 @@
 """What a table's columns mean, and so whether its rows are APIs, apps or pairs of both."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from apirec.importers.documents import Broken
 from apirec.importers.source import Source
+from apirec.importers.tidy import spell_out
 from apirec.text.names import name_key
+from apirec.text.secrets import is_named_for_secrets, is_secret_name
 from apirec.text.words import words
 
-TableKind: TypeAlias = Literal["apis", "apps", "pairs"]
+type TableKind = Literal["apis", "apps", "pairs", "skip"]
 
 # For each field, its usual headers without case or spaces, the likeliest first.
 HEADERS = {
@@ -47,6 +50,21 @@ _RANKED = {
 _QUALIFIED = re.compile(
     r"(?:api|app|application|mashup|service|short)(description|summary|tags|categor\w+)"
 )
+_STATES = "active internal public external private enabled live archived beta free paid critical"
+_DESCRIPTIVE = frozenset(
+    f"""{_STATES} owner owners team squad group department maintainer contact author vendor provider
+    company organization organisation auth authentication security lifecycle status stage maturity
+    tier plan price pricing cost billing version type kind category protocol format style transport
+    cors https limit limits quota sla uptime latency region regions country countries residency
+    language languages sdk sdks license licence source hosted hosting visibility environment
+    platform system domain product criticality priority classification compliance rating docs
+    documentation repository repo updated modified besitzer verantwortlich proprietaire equipe
+    propietario equipo eigenaar preis prix precio preco prezzo prijs statut estado""".split()
+)
+_QUALIFIERS = frozenset(
+    """api app service is has name email method model scheme level rate data open self last business
+    technical tech primary monthly per month usd eur required url link at date""".split()  # noqa: SIM905
+)
 _API_SIGNS = {"aliases", "operations", "deprecated", "quality", "auth", "authentication", "baseurl"}
 _API_SIGNS |= {"endpoint", "cors", "authtype", "ratelimit"}
 _KINDS: dict[str, TableKind] = {"apis": "apis", "apps": "apps"}
@@ -70,6 +88,17 @@ def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     return {field: [place for _, place in sorted(ranked)] for field, ranked in found.items()}
 
 
+def is_descriptive(title: str) -> bool:
+    """Whether a column is known to describe its row: "Owner" or "Rate limit", not "Notes"."""
+    said = set(words(spell_out(re.sub(r"\(.*?\)", "", title[:100])))) - _QUALIFIERS
+    known = find_columns([title], {}) or (said and said <= _DESCRIPTIVE)
+    return bool(known) and not is_secret_name(title)
+
+
+def is_state(title: str) -> bool:
+    return name_key(title).removeprefix("is") in _STATES.split()
+
+
 def header_score(row: Sequence[str], chosen: Mapping[str, str]) -> int:
     """How much a row looks like the header: zero unless a column says what each row is."""
     columns = find_columns(row, chosen)
@@ -85,16 +114,15 @@ def is_header(row: Sequence[object]) -> bool:
 def table_kind(
     header: Sequence[str], fields: set[str], sheet: str, source: Source
 ) -> TableKind | None:
-    """What the rows are; None for a table to skip, or one that seems to be about something else."""
+    """What the rows are; None for a table that seems to be about something else."""
     chosen = {name_key(name): kind for name, kind in source.options.kinds.items()}
-
-    def as_chosen(name: str) -> TableKind | None:
-        source.skipped |= chosen[name] not in _KINDS
-        return _KINDS.get(chosen[name])
-
     for name in map(name_key, (sheet, source.path.name, source.path.stem)):
         if name and name in chosen:
-            return as_chosen(name)
+            return _KINDS.get(chosen[name], "skip")
+    for name in filter(is_named_for_secrets, (sheet, source.path.stem)):
+        option = shlex.quote(f"{name}=apis")
+        source.note(f"passed over {name!r}, which is named for secrets (--as {option} reads it)")
+        return "skip"
     has_app, has_api = fields & {"app", "app_id"}, fields & {"api", "api_id"}
     keys = set(map(name_key, header))
     hinted = _hint(sheet) or _hint(source.path.stem)
@@ -121,8 +149,9 @@ def table_kind(
     if has_api_signs or "api_id" in fields:
         return "apis"
     if "" in chosen:
-        return as_chosen("")
-    if "url" in fields:  # apps have none in a catalog
+        return _KINDS.get(chosen[""], "skip")
+    only_describes = all(map(is_descriptive, filter(None, header))) or source.named
+    if "url" in fields or ("description" in fields and "created" not in fields and only_describes):
         return "apis"
     name = sheet or source.path.name
     raise Broken(

@@ -4,20 +4,23 @@ import csv
 import datetime
 import io
 import math
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain, islice
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import iterparse
 
 from apirec.importers import limits
 from apirec.importers.documents import Broken
+from apirec.importers.formats.cells import Cell
 from apirec.importers.formats.columns import find_columns, header_score
 from apirec.importers.tidy import mapping
+from apirec.text.secrets import is_secret_name
 
-Cell: TypeAlias = str | list[str]
-Row: TypeAlias = tuple[int, list[Cell]]
+type Row = tuple[int, list[Cell]]
 
 _HEADER_WITHIN = 30
 
@@ -28,6 +31,8 @@ class Grid(NamedTuple):
     """The rows below the header, each with its number."""
     sheet: str = ""
     unit: str = "row"
+    private: frozenset[int] = frozenset()
+    """The columns that are hidden, or under a heading such as "API key"."""
 
     def place(self, number: int) -> str:
         return f"{self.unit} {number}" + (f" of {self.sheet!r}" if self.sheet else "")
@@ -59,11 +64,8 @@ def from_workbook(data: bytes, chosen: Mapping[str, str]) -> list[Grid]:
             raise Broken(f"unzips to more than the limit of {limits.MAX_UNZIPPED_BYTES >> 20} MiB")
         with warnings.catch_warnings(action="ignore"):  # about styles that it cannot keep
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return [
-                _below_header(iter(list(_sheet_rows(sheet))), chosen)._replace(sheet=sheet.title)
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-            ]
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            return [_from_sheet(sheet, chosen) for sheet in visible]
     except Broken:
         raise
     except Exception as error:  # openpyxl lets every error of its zip and XML readers through
@@ -96,20 +98,39 @@ def from_frame(frame: Any) -> Grid:
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
-    stream = io.StringIO(text)
-    ended = False
+    cell = rf' *+(?:"(?:[^"]++|"")*+" *|[^"{separator}\n][^{separator}\n]*+|)'
+    whole_cells = re.compile(rf"{cell}(?:[{separator}]{cell})*\n?")
+    ended, read = False, list[str]()
 
     def lines() -> Iterator[str]:
         nonlocal ended
-        yield from stream
+        for each in io.StringIO(text):
+            read.append(each)
+            yield each
         ended = True
 
     reader, line = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1
     for cells in reader:
         if ended:  # only an open quote makes the reader look past the last line
             raise Broken("a quote opens here and never closes", line)
+        if reader.line_num > line and not whole_cells.fullmatch("".join(read)):
+            raise Broken("a quote opens here and swallows the next row. Close or remove it", line)
+        read.clear()
         yield line, [cell.strip() for cell in cells]
         line = reader.line_num + 1
+
+
+def _from_sheet(sheet: Any, chosen: Mapping[str, str]) -> Grid:
+    grid = _below_header(iter(list(_sheet_rows(sheet))), chosen)
+    hidden: set[int] = set()
+    with sheet._get_source() as stream:  # openpyxl's streaming mode does not read columns
+        for _, node in iterparse(stream, ["start"]):
+            if node.tag.endswith("}sheetData"):
+                break
+            if node.tag.endswith("}col") and node.get("hidden") in ("1", "true"):
+                last = min(int(node.attrib["max"]), len(grid.header))
+                hidden.update(range(int(node.attrib["min"]) - 1, last))
+    return grid._replace(sheet=sheet.title, private=grid.private | hidden)
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
@@ -135,7 +156,11 @@ def _below_header(rows: Iterator[Row], chosen: Mapping[str, str]) -> Grid:
     if not any(scores):
         return Grid([], [])
     place = scores.index(max(scores))
-    return Grid(headers[place], (row for part in (top[place + 1 :], filled) for row in part))
+    # A heading spans the columns up to the next one. One in the first column is a title.
+    above = ["", *(headers[place - 1][1:] if place else ()), *[""] * len(headers[place])]
+    spans = (next(filter(None, above[column::-1]), "") for column in range(min(len(above), 200)))
+    private = frozenset(column for column, heading in enumerate(spans) if is_secret_name(heading))
+    return Grid(headers[place], chain(top[place + 1 :], filled), private=private)
 
 
 def _is_data(row: list[str], rows: list[list[str]], chosen: Mapping[str, str]) -> bool:

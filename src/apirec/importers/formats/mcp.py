@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from apirec.importers.entries import Entry, Fields
-from apirec.importers.hosts import sites
-from apirec.importers.source import Source
+from apirec.importers.entries import Entry, Fields, Release
+from apirec.importers.source import Format, Source
 from apirec.importers.tidy import first_sentence, items, mapping, prose, spell_out, text
+from apirec.text.hosts import sites
 
 _NAME = re.compile(r"[\w-]+(\.[\w-]+)+/[\w.-]+")
 _SIGNS = {"packages", "remotes", "version_detail", "repository", "version"}
@@ -24,19 +24,20 @@ def recognises(item: Any, source: Source) -> bool:
 
 
 def read(listed: list[Any], source: Source) -> Iterator[Entry]:
-    latest: dict[str, Fields] = {}
     for number, item in enumerate(listed, 1):
-        name = text(_server(item).get("name"))
-        if not name:
+        server = _server(item)
+        if not (name := text(server.get("name"))):
             source.note(f"left out server {number}, which has no name")
-        elif name not in latest or _recency(item) >= _recency(latest[name]):
-            latest[name] = item
-    for name, item in latest.items():
-        status = text(_registry_facts(item).get("status"))
-        if status == "deleted":
-            source.note(f"left out {name}, which the registry has deleted")
-        else:
-            yield _entry(name, _server(item), deprecated=status == "deprecated")
+            continue
+        official = mapping(item.get("_meta")).get("io.modelcontextprotocol.registry/official")
+        facts = server | mapping(server.get("version_detail")) | mapping(official)
+        entry = _entry(name, server, deprecated=facts.get("status") == "deprecated")
+        latest = False not in (facts.get("isLatest"), facts.get("is_latest"))
+        entry.release = Release.of(text(facts.get("version")), latest=latest)
+        if facts.get("status") == "deleted":
+            source.note(f"left out a version of {name}, which the registry has deleted")
+            entry.withdrawn = True
+        yield entry
 
 
 def _entry(name: str, server: Fields, deprecated: bool) -> Entry:
@@ -71,13 +72,10 @@ def _server(item: Fields) -> Fields:
     return mapping(item.get("server")) or item
 
 
-def _registry_facts(item: Fields) -> Fields:
-    official = mapping(item.get("_meta")).get("io.modelcontextprotocol.registry/official")
-    return _server(item) | mapping(_server(item).get("version_detail")) | mapping(official)
-
-
-def _recency(item: Fields) -> tuple[bool, list[int]]:
-    """A listing holds every version of a server."""
-    facts = _registry_facts(item)
-    version = [int(part) for part in re.findall(r"\d{1,9}", text(facts.get("version")))]
-    return True in (facts.get("isLatest"), facts.get("is_latest")), version
+FORMAT = Format(
+    4,
+    recognises,
+    read,
+    "Ask for /v0/servers?cursor=NEXT_CURSOR until none comes back, and give all pages together",
+    is_web_api=False,
+)

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from apirec.importers.entries import Entry, Fields, Link, slug
+from apirec.importers.entries import Entry, Fields, Link, Release, slug
 from apirec.importers.formats.dates import iso_date
 from apirec.importers.formats.n8n_services import host_service, node_service
 from apirec.importers.limits import MAX_LINE
-from apirec.importers.secrets import scrub
-from apirec.importers.source import Source
-from apirec.importers.tidy import items, mapping, prose, text
+from apirec.importers.source import Format, Source
+from apirec.importers.tidy import items, mapping, plain, prose, text
 from apirec.text.names import name_key
+from apirec.text.secrets import scrub
 
 _REQUESTS = {"httpRequest", "httpRequestTool", "toolHttpRequest", "graphql", "graphqlTool"}
 _STOCK_HEADING = re.compile(
@@ -44,7 +44,7 @@ def read(exports: list[Any], source: Source) -> Iterator[Entry]:
         notes.sort(key=len, reverse=True)  # the overview is nearly always the longest
         name = text(workflow.get("name")) or _heading(notes)
         about = [text(workflow.get("description")), *map(_without_stock_heading, notes)]
-        description = " ".join(prose("\n".join(about)).split(" ")[:_NOTE_WORDS])
+        description = " ".join(re.split(" +", prose("\n".join(about)))[:_NOTE_WORDS])
         if not description and not name:
             description = ", ".join(text(node.get("name")) for node in nodes if not _is_note(node))
         tags = items(workflow.get("tags") or workflow.get("categories"))
@@ -56,10 +56,15 @@ def read(exports: list[Any], source: Source) -> Iterator[Entry]:
         }
         types = {text(node.get("type")) for node in nodes}
         own_id = text(workflow.get("id"))
+        if archived := workflow.get("isArchived") is True:
+            source.note("left out archived workflows")
         yield Entry(
             kind="app",
             # Ids are unique only within one n8n instance, so the name is part of the ref.
             ref=f"workflow:{own_id}/{slug(scrub(name[:MAX_LINE]))}" if own_id else "",
+            key=f"workflow:{own_id}" if own_id else "",
+            release=Release.of(text(workflow.get("updatedAt"))),
+            withdrawn=archived,
             stem="" if text(workflow.get("name")) else slug(source.path.stem),
             fields=fields,
             uses=tuple(filter(None, (_service(node, types) for node in nodes))),
@@ -93,10 +98,15 @@ def _service(node: Fields, types: set[str]) -> Link | None:
 def _heading(notes: list[str]) -> str:
     first_line = notes[0].partition("\n")[0] if notes else ""
     is_title = first_line.startswith("#") and not _STOCK_HEADING.fullmatch(name_key(first_line))
-    return prose(first_line) if is_title else ""
+    return plain(prose(first_line)) if is_title else ""
 
 
 def _without_stock_heading(note: str) -> str:
     first_line, _, rest = note.partition("\n")
     is_stock = len(first_line) < 30 and _STOCK_HEADING.fullmatch(name_key(first_line))
     return rest if is_stock else note
+
+
+FORMAT = Format(
+    4, recognises, read, "Run n8n export:workflow --all, or give every page of the API together"
+)

@@ -4,18 +4,18 @@ import re
 from functools import lru_cache
 
 from apirec.importers.entries import Link
-from apirec.importers.hosts import domain, host_and_path, site
-from apirec.importers.secrets import looks_random
 from apirec.importers.tidy import spell_out
+from apirec.text.hosts import domain, host_and_path, site
 from apirec.text.names import name_key
+from apirec.text.secrets import looks_random
 
 # Nodes that steer a workflow, reshape data or speak a bare protocol.
 _CORE = frozenset(
     """aggregate aitransform code comparedatasets compression converttofile cron crypto datatable
     datetime debughelper dynamiccredentialcheck e2etest e2etestpolling editimage emailreadimap
     emailsend error evaluation executecommand executeworkflow executiondata extractfromfile filter
-    form ftp function functionitem git html htmlextract ical if interval itemlists jwt ldap limit
-    localfile manual markdown mcpclient merge messageanagent movebinarydata n8n
+    form ftp function functionitem git html htmlextract ical icalendar if interval itemlists jwt
+    ldap limit localfile manual markdown mcpclient merge messageanagent movebinarydata n8n
     n8ntrainingcustomerdatastore n8ntrainingcustomermessenger noop readbinaryfile readbinaryfiles
     readpdf readwritefile removeduplicates renamekeys respondtowebhook rssfeedread schedule
     sendemail set simulate sort splitinbatches splitout spreadsheetfile sse ssh start stickynote
@@ -41,6 +41,7 @@ _SPELLINGS = """ActiveCampaign, AWS Bedrock, AWS Lambda, AWS S3, AWS SES, Azure 
     MySQL, NASA, NocoDB, OpenAI, OpenRouter, OpenWeatherMap, PagerDuty, PayPal, PostHog, QuickBooks,
     RabbitMQ, SendGrid, SerpApi, ServiceNow, WhatsApp, WooCommerce, WordPress, YouTube"""
 _NAMES = {name_key(name): name.strip() for name in _SPELLINGS.split(",")} | {
+    "azurestorage": "Azure Blob Storage",
     "cal": "Cal.com",
     "facebook": "Facebook Graph API",
     "facebookgraph": "Facebook Graph API",
@@ -51,6 +52,8 @@ _NAMES = {name_key(name): name.strip() for name in _SPELLINGS.split(",")} | {
     "googleyoutube": "YouTube",
     "gsuiteadmin": "Google Workspace Admin",
     "hubapi": "HubSpot",
+    "line": "LINE Messaging",
+    "microsoftentra": "Microsoft Entra ID",
     "mistral": "Mistral AI",
     "mistralai": "Mistral AI",
     "mistralcloud": "Mistral AI",
@@ -62,6 +65,13 @@ _NAMES = {name_key(name): name.strip() for name in _SPELLINGS.split(",")} | {
     "sendinblue": "Brevo",
     "xaigrok": "xAI",
 }
+# How a node's name differs from the one that its provider uses.
+_OTHER_NAMES = (
+    ("^AWS ", "Amazon "),
+    ("^Google Firebase ", ""),
+    ("^Google Cloud ", "Google "),
+    (" (IO|CRM|Software|Cloud)$", ""),
+)
 # Services that give each customer a host of their own.
 _TENANT_DOMAINS = frozenset(
     """atlassian.net bamboohr.com freshdesk.com mailchimp.com make.com myshopify.com n8n.cloud
@@ -80,7 +90,9 @@ def node_service(package: str, kind: str) -> Link | None:
         kind = _AI_ROLE.sub("", kind)
     if not name_key(kind) or name_key(kind) in _CORE:
         return None
-    return Link(name=_name(kind), service=True)
+    name = _name(kind)
+    others = {re.sub(*change, name) for change in _OTHER_NAMES} - {name}
+    return Link(name=name, aliases=tuple(sorted(others)), service=True)
 
 
 @lru_cache(4096)

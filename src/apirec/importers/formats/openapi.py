@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from apirec.importers.entries import Entry
-from apirec.importers.formats.specs import Node, Spec, auth_name, describe, fill_variables
+from apirec.importers.formats.specs import (
+    Node,
+    Operation,
+    Spec,
+    auth_name,
+    current,
+    describe,
+    fill_variables,
+    spec_format,
+)
 from apirec.importers.source import Source
 from apirec.importers.tidy import items, mapping, spell_out, text, texts
 
@@ -21,37 +30,37 @@ _VERBS = {
     "trace": "Trace",
 }
 _KEY_PARAMETER = re.compile(r"(api|subscription)[-_]?key$|^(key|authorization)$|token$", re.I)
-_AUTH_WORDS = re.compile(r"oauth|authenticat|api[ -]?key|(access|bearer) token", re.I)
 _PAGING = re.compile("page|next|contin|sync", re.I)
 
 
 def recognises(item: Any, source: Source) -> bool:
-    # A package.json may have a "swagger" entry too, but never a bare version number there.
-    return bool(re.match(r"[23](\.\d|$)", text(item.get("openapi") or item.get("swagger"))))
+    # A package.json may have a "swagger" entry too.
+    version = text(item.get("openapi") or item.get("swagger"))
+    return bool(re.match(r"[23](\.\d|$)", version)) and ("name" not in item or "info" in item)
 
 
-def read(documents: list[Any], source: Source) -> Iterator[Entry]:
-    for document in documents:
-        spec = Spec(document, source)
-        paths = spec.children(spec.root, "paths") | spec.children(spec.root, "webhooks")
-        # All are found before any is described, so that a spec past the limit is refused quickly.
-        found = {path: _operations(spec, item) for path, item in paths.items()}
-        operations = [each for by_method in found.values() for each in by_method.values()]
-        lines = (line for path in paths for line in _lines(path, paths[path], found[path]))
-        holders = [*paths.values(), *operations]
-        yield spec.entry(operations, lines, _urls(spec, holders), _auth(spec, operations, holders))
+def read(spec: Spec) -> Entry:
+    paths = spec.children(spec.root, "paths")
+    paths = {path: item for path, item in paths.items() if not path.startswith("x-")}
+    paths |= spec.children(spec.root, "webhooks")
+    # All are found before any is described, so that a spec past the limit is refused quickly.
+    found = {path: _methods(spec, item) for path, item in paths.items()}
+    operations = [each for path in paths for each in _operations(path, paths[path], found[path])]
+    holders = [*paths.values(), *(each.node for each in operations)]
+    return spec.entry(operations, _urls(spec, holders), _auth(spec, current(operations), holders))
 
 
-def _operations(spec: Spec, item: Node) -> dict[str, Node]:
+def _methods(spec: Spec, item: Node) -> dict[str, Node]:
     usual = {method: spec.at(item, method) for method in item.fields if method in _VERBS}
     return usual | spec.children(item, "additionalOperations")
 
 
-def _lines(path: str, item: Node, operations: dict[str, Node]) -> Iterator[str]:
+def _operations(path: str, item: Node, methods: dict[str, Node]) -> Iterator[Operation]:
     subject = spell_out(re.sub(r"\{[^{}]*\}|/v\d+\b|\.json$", " ", path)).lower()
     about_all = describe(item, "")
-    for method, operation in operations.items():
-        yield describe(operation, about_all or f"{_VERBS.get(method, method.title())} {subject}")
+    for method, node in methods.items():
+        line = describe(node, about_all or f"{_VERBS.get(method, method.title())} {subject}")
+        yield Operation(f"{method} {path}", node, line)
 
 
 def _urls(spec: Spec, holders: list[Node]) -> list[str]:
@@ -67,25 +76,23 @@ def _urls(spec: Spec, holders: list[Node]) -> list[str]:
     return [url for url in dict.fromkeys(urls) if "//" in url]  # the others are relative
 
 
-def _auth(spec: Spec, operations: list[Node], holders: list[Node]) -> list[str]:
+def _auth(spec: Spec, operations: list[Operation], holders: list[Node]) -> list[str]:
+    """The schemes that the operations require, and `none` if each says that it needs none."""
     schemes = spec.children(spec.root, "securityDefinitions")
     schemes |= spec.children(spec.root, "components", "securitySchemes")
-    nodes = (spec.root, *operations)
-    required = {
-        name for n in nodes for each in items(n.fields.get("security")) for name in mapping(each)
-    }
-    if schemes:
-        optional = ["none"] * ({} in items(spec.root.fields.get("security")))
-        return optional + [
-            auth_name(schemes[name]) for name in required & schemes.keys() or schemes
-        ]
+    default = spec.root.fields.get("security")
+    stated = [each.node.fields.get("security", default) for each in operations] or [default]
+    required = {name for choices in stated for each in items(choices) for name in mapping(each)}
+    is_open = all(choices == [] or {} in items(choices) for choices in stated)
+    if required or (schemes and not is_open):
+        names = required & schemes.keys() or schemes
+        return ["none"] * is_open + [auth_name(schemes[name]) for name in names]
     # Many specs declare no scheme, and take their key as an ordinary parameter.
     parameters = (each for holder in holders for each in spec.listed(holder, "parameters"))
     names = {text(each.fields.get("name")) for each in parameters}
     if any(_KEY_PARAMETER.search(name) and not _PAGING.search(name) for name in names):
         return ["api-key"]
-    # Others only hint at one, and must not pass a filter on auth=none.
-    refuses = any("401" in mapping(each.fields.get("responses")) for each in operations)
-    about = [spec.at(spec.root, "info"), *operations]
-    hinted = any(_AUTH_WORDS.search(text(each.fields.get("description"))) for each in about)
-    return [] if required or refuses or hinted else ["none"]
+    return ["none"] * is_open
+
+
+FORMAT = spec_format(recognises, read)

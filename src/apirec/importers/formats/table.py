@@ -1,68 +1,71 @@
 """Tables of APIs, of apps, or of app-API pairs."""
 
 import re
+import shlex
 from collections.abc import Iterator
 
 from apirec.importers.documents import Broken
-from apirec.importers.entries import RETIRED, SPEC_SUFFIXES, Entry, Fields, Link
+from apirec.importers.entries import SPEC_SUFFIXES, Entry, Fields, Link, Release, says_retired
 from apirec.importers.formats import dates
+from apirec.importers.formats.cells import TICKS, Cell, is_mark, joined, listed, yes_or_no
 from apirec.importers.formats.columns import (
     TableKind,
     find_columns,
     header_score,
+    is_descriptive,
     is_header,
+    is_state,
     table_kind,
 )
-from apirec.importers.formats.grids import Cell, Grid, check_size
-from apirec.importers.hosts import sites
-from apirec.importers.secrets import REMOVED, is_secret_name, scrub_auth
-from apirec.importers.source import Source
+from apirec.importers.formats.grids import Grid, check_size
+from apirec.importers.source import Format, Source
 from apirec.importers.tidy import plain, prose
 from apirec.progress import track
+from apirec.text.hosts import sites
 from apirec.text.names import name_key
+from apirec.text.secrets import REMOVED, is_secret_name, scrub_auth
+
+NAME = "table"
+FORMAT = Format(1, ids_per_file=True, merges_by_content=True)
 
 _LISTS = {"tags", "aliases", "operations", "apis", "provides"}
 _API_FIELDS = {"url", "aliases", "operations", "deprecated", "resource", "quality", "spec"}
 _APP_FIELDS = {"apis", "provides", "created"}
-_BLANKS = {"n/a", "nan", "null", "-", "\u2013", "\u2014", "#n/a", "#ref!", "#value!", "#div/0!"}
-_NO_ITEMS = {"none", "tbd", "tbc", "unknown", "?"}
-_YES = {"true", "yes", "y", "1", "x", "deprecated", "ja", "oui", "si", "wahr", "vrai"}
-_NO = {"false", "no", "n", "0", "nein", "non", "falsch", "faux"}
-_TICKS = {"x", "X", "\u2713", "\u2714", "\u2714\ufe0f", "\u2705"}
 _FOOTER = re.compile(
     r"(grand )?(totals?|sum)\W*\d*|(source|notes?): .*|(exported|generated|last updated)\b.*\d.*",
     re.I,
 )
 _HTML = re.compile(r"</\w+>|<br\W|&(?:amp|nbsp|quot|#\d+);")
-# Around the items of a list: bullets, numbering, and the link that Notion adds to a relation.
-_DECORATION = re.compile(r"^(?:[-*\u2022]|\d\d?[.)])\s+| \(https?://\S*\)$")
 
 
 def read(grid: Grid, source: Source) -> Iterator[Entry]:
-    chosen, keys = source.options.columns, set(map(name_key, grid.header))
-    source.mapped.update(title for title in source.options.headers if name_key(title) in keys)
-    dropped = set(map(name_key, source.options.dropped))
-    repeated = grid.header
-    grid = grid._replace(header=["" if name_key(t) in dropped else t for t in grid.header])
+    chosen, titles = source.options.columns, grid.header
+    source.headers.update(map(name_key, titles))
+    grid = grid._replace(header=[_title(grid, place, source) for place in range(len(titles))])
+    source.sheets[grid.sheet] = False
     if not header_score(grid.header, chosen):
-        source.unread.add(grid.sheet)
         return
     columns = find_columns(grid.header, chosen)
-    if not (kind := table_kind(grid.header, set(columns), grid.sheet, source)):
+    kind = table_kind(grid.header, set(columns), grid.sheet, source)
+    source.sheets[grid.sheet] = True
+    if kind == "skip":  # neither broken nor unrelated, so its earlier records go
+        source.formats.add(NAME)
+    if kind is None or kind == "skip":
         return
-    rows = [row for row in grid.rows if row[1] != repeated]
+    rows = [row for row in grid.rows if row[1] != titles]
     for number, cells in rows if grid.unit != "item" else ():
         if is_header(cells):
             raise Broken(
                 f"{grid.place(number)} heads a second table. Give each its own file or sheet"
             )
-    check_size(len(rows) * len(grid.header))
+    check_size(len(rows) * len(titles))
     if not rows:
-        source.unread.add(grid.sheet)
+        source.sheets[grid.sheet] = False
         source.note("has a header and no rows")
     grid = grid._replace(rows=[(number, _fit(grid, number, cells)) for number, cells in rows])
     if kind == "apps" and not columns.keys() & {"apis", "api", "api_id"}:
         grid = _with_links(grid, columns, source)
+    grid = _without_unknown_columns(grid, titles, source)
     if kind != "pairs":
         yield from _Table(grid, kind, source).entries()
         return
@@ -74,6 +77,14 @@ def read(grid: Grid, source: Source) -> Iterator[Entry]:
         yield from {(api.id, api.name): api for api in apis}.values()
 
 
+def _title(grid: Grid, place: int, source: Source) -> str:
+    """A column's header, or nothing if the column is not to be read at all."""
+    title = grid.header[place]
+    choice = source.choices.get(name_key(title))
+    asked_for = choice or name_key(title) in map(name_key, source.options.columns.values())
+    return "" if choice == "drop" or (place in grid.private and not asked_for) else title
+
+
 def _fit(grid: Grid, number: int, cells: list[Cell]) -> list[Cell]:
     width = len(grid.header)
     if any(cells[width:]) and grid.unit == "line":
@@ -81,17 +92,52 @@ def _fit(grid: Grid, number: int, cells: list[Cell]) -> list[Cell]:
     return [*cells[:width], *[""] * (width - len(cells))]
 
 
+def _without_unknown_columns(grid: Grid, titles: list[str], source: Source) -> Grid:
+    """Any column may hold a password, so only those known or said to be descriptive stay."""
+    header = list(grid.header)
+    fields = find_columns(header, source.options.columns)
+    for place, title in enumerate(titles):
+        choice, cells = source.choices.get(name_key(title)), [row[place] for _, row in grid.rows]
+        if header[place] and (is_descriptive(title) or any(place in p for p in fields.values())):
+            continue
+        if choice == "held":
+            source.note(f"kept the column {title!r}, which the catalog had (see --drop-column)")
+        elif choice is None:
+            header[place], option = "", f"--keep-column {shlex.quote(title)}"
+            if "description" not in fields and sum(str(c).count(" ") for c in cells) > 3 * len(
+                cells
+            ):
+                option = f"--column {shlex.quote(f'description={title}')}"
+            if title and any(cells):
+                source.note(f"{title!r}; to store it, give {option}", "columns")
+        for _, row in grid.rows if is_secret_name(title) and choice != "keep" else ():
+            secret = joined(row[place])
+            row[place] = secret if is_mark(secret) else ""
+            if len(secret) >= 8 and not secret.isalpha():  # it may be pasted beside its column
+                for other in {*range(len(row))} - {*fields.get("name", ()), *fields.get("id", ())}:
+                    cell = row[other]
+                    row[other] = cell.replace(secret, REMOVED) if isinstance(cell, str) else cell
+    return grid._replace(header=header)
+
+
 def _with_links(grid: Grid, columns: dict[str, list[int]], source: Source) -> Grid:
-    """For apps with no column of APIs: a matrix, with a column of ticks for each API, gets one."""
+    """For apps with no column of APIs: a matrix, with a column of marks for each API, gets one."""
     rows = list(grid.rows)
     known = {place for places in columns.values() for place in places}
     others = [place for place, title in enumerate(grid.header) if title and place not in known]
-    marks = {place: {_joined(row[place]) for _, row in rows} - {""} for place in others}
-    ticked = [place for place in others if marks[place] and marks[place] <= _TICKS]
-    if len(ticked) >= 2:
-        source.note(f"read {len(ticked)} columns of ticks as APIs, from {grid.header[ticked[0]]!r}")
+    marks = {p: {joined(row[p]).lower() for _, row in rows} - {""} for p in others}
+    marks = {p: said for p, said in marks.items() if said and not is_state(grid.header[p])}
+    ticked = [p for p, said in marks.items() if None not in map(yes_or_no, said)]
+    if len(ticked) >= 2 or any(marks[place] <= TICKS for place in ticked):
+        for place in marks.keys() - ticked:
+            if any(yes_or_no(said) and not said[0].isdigit() for said in marks[place]):
+                raise Broken(f"the column {grid.header[place]!r} must say yes or no in each row")
+        names = ", ".join(repr(grid.header[place]) for place in ticked[:3])
+        source.note(f"read {len(ticked)} columns of marks as APIs, such as {names}")
         for _, row in rows:
-            row.append([grid.header[place] for place in ticked if _joined(row[place])])
+            row.append([grid.header[place] for place in ticked if yes_or_no(joined(row[place]))])
+            for place in ticked:
+                row[place] = ""
         header = ["" if place in ticked else title for place, title in enumerate(grid.header)]
         return grid._replace(header=[*header, "apis"])
     if len(others) == 1 and len(known) == 1:
@@ -107,7 +153,7 @@ def _with_links(grid: Grid, columns: dict[str, list[int]], source: Source) -> Gr
 
 def _fill_down(grid: Grid, columns: dict[str, list[int]], source: Source) -> None:
     """Merged cells and pivot tables name each app once, in the first of its rows."""
-    own = _columns_for("pairs", columns)
+    own = _columns_for("pairs", columns, grid.header)
     places = own.get("id", []) + own.get("name", [])
     named = [str(row[places[0]]) for _, row in grid.rows if row[places[0]]]
     if len(named) > len(set(named)):
@@ -124,28 +170,25 @@ def _fill_down(grid: Grid, columns: dict[str, list[int]], source: Source) -> Non
 
 def _split_pairs(grid: Grid, columns: dict[str, list[int]]) -> tuple[Grid, Grid | None]:
     """A table of pairs may describe its apps, its APIs, or both: which column goes with which."""
-    own = _columns_for("pairs", columns)
+    own = _columns_for("pairs", columns, grid.header)
     app, api = (own.get("id") or own["name"])[0], own["apis"][0]
 
     def goes_with(owner: int, place: int) -> bool:
         pairs = {(str(row[owner]), str(row[place])) for _, row in grid.rows if row[place]}
         return len(pairs) == len(dict(pairs))
 
-    naming = {*columns.get("api", ()), *columns.get("api_id", ())}
+    naming = {*columns.get("api", ()), *columns.get("api_id", ()), *own["apis"]}
     of_apis: set[int] = set()
     of_neither: set[int] = set()
     for place, title in enumerate(grid.header):
-        if place not in naming and not is_secret_name(title):
+        if title and place not in naming:
             says_api = re.match(r"(?i)api|auth(?!or)", title) or place in columns.get("url", ())
             follows_api = api < place < app and goes_with(api, place)
             if says_api or follows_api or not goes_with(app, place):
                 (of_apis if goes_with(api, place) else of_neither).add(place)
 
     def keeping(places: set[int]) -> Grid:
-        titles = enumerate(grid.header)
-        return grid._replace(
-            header=[t if p in places or is_secret_name(t) else "" for p, t in titles]
-        )
+        return grid._replace(header=[t if p in places else "" for p, t in enumerate(grid.header)])
 
     of_apps = set(range(len(grid.header))) - of_apis - of_neither
     described = of_apis - {*columns.get("id", ()), *columns.get("name", ())}
@@ -157,21 +200,10 @@ class _Table:
         self._grid, self._kind, self._source = grid, kind, source
         self._header = [plain(title) for title in grid.header]
         self._rows = list(grid.rows)
-        self._columns = _columns_for(kind, find_columns(grid.header, source.options.columns))
+        found = find_columns(grid.header, source.options.columns)
+        self._columns = _columns_for(kind, found, grid.header)
         used = {place for places in self._columns.values() for place in places}
         others = [place for place, title in enumerate(self._header) if title and place not in used]
-        self._secret = [place for place in others if is_secret_name(self._header[place])]
-        values = [place for place in others if name_key(self._header[place]) == "value"]
-        if values and self._lists_credentials():
-            self._secret += values
-            others = [place for place in others if place not in values]
-        for place in self._secret:
-            source.note(f"left out the column {self._header[place]!r}, which may hold credentials")
-        for place in others if "description" not in self._columns else ():
-            cells = [_joined(row[place]) for _, row in self._rows[:100]]
-            if place not in self._secret and sum(c.count(" ") for c in cells) >= 4 * len(cells) > 0:
-                option = f"--column 'description={self._header[place]}'"
-                source.note(f"has no description column. If it is there, give {option}")
         self._attributes = {self._header[place].lower(): place for place in others}
         self._date_orders = {
             place: source.options.dates or dates.order_of(str(row[place]) for _, row in self._rows)
@@ -182,7 +214,7 @@ class _Table:
         paired: dict[tuple[str, str], Entry] = {}
         links: dict[tuple[str, str], list[Link]] = {}
         for number, row in track(self._rows, "Reading rows"):
-            if not (entry := self._entry(number, self._hide(row))):
+            if not (entry := self._entry(number, row)):
                 continue
             if self._kind == "pairs":
                 paired.setdefault((entry.id, entry.name), entry)
@@ -193,23 +225,21 @@ class _Table:
             entry.uses, entry.mention = tuple(links[key]), True
             yield entry
 
-    def _lists_credentials(self) -> bool:
-        """Whether it is a sheet of keys, or of settings with a password among them."""
-        cells = {cell for _, row in self._rows for cell in map(_joined, row) if len(cell) < 40}
-        return any(map(is_secret_name, (self._grid.sheet or self._source.path.stem, *cells)))
-
     def _entry(self, number: int, row: list[Cell]) -> Entry | None:
         values: Fields = {}
         for field, places in self._columns.items():
             if field in _LISTS:
-                values[field] = [item for place in places for item in self._list(field, row[place])]
+                lists = (listed(row[place], field == "operations") for place in places)
+                values[field] = [item for each in lists for item in each]
             else:
-                value = _joined(row[places[0]])
+                value = joined(row[places[0]])
                 is_html = field in ("name", "description") and _HTML.search(value)
                 values[field] = prose(value) if is_html else value
         own_id, name = values.pop("id", ""), values.get("name", "")
         said = values.get("description") or values.get("apis") or values.get("url")
         if not (own_id or name or (self._kind == "apps" and values.get("description"))):
+            if said:
+                raise Broken(f"{self._grid.place(number)} has no name or id. Give it one")
             if any(row):
                 self._source.note(f"left out {self._grid.place(number)}, which has no name or id")
             return None
@@ -217,12 +247,17 @@ class _Table:
             return None
         attributes = {name: self._attribute(row, place) for name, place in self._attributes.items()}
         for flag in ("deprecated", "resource"):
-            if name_key(said := values.pop(flag, "")) in _YES | _NO:
-                values[flag] = name_key(said) in _YES
-            elif said:
-                attributes[flag] = said
+            said = values.pop(flag, "")
+            if (answer := yes_or_no(said)) is not None:
+                values[flag] = answer
+            elif flag == "deprecated" and re.search(r"\d|(?i:^use |^replaced|deprecated$)", said):
+                values[flag] = not said.lower().startswith("not")  # since when, or for what
+            if said and not is_mark(said):
+                attributes[f"{flag} note" if flag in values else flag] = said
         if self._kind == "apis":
-            if {attributes.get(key, "").lower() for key in ("status", "lifecycle")} & RETIRED:
+            if any(says_retired(attributes.get(key, "")) for key in ("status", "lifecycle")):
+                values.setdefault("deprecated", True)
+            if yes_or_no(attributes.get("archived", "")):
                 values.setdefault("deprecated", True)
             if quality := values.pop("quality", ""):
                 if re.fullmatch(r"0?[.,]\d+|0|1([.,]0+)?", quality):
@@ -240,6 +275,8 @@ class _Table:
         spec_file = self._source.follow(spec.replace("\\", "/")) if is_file else None
         return Entry(
             sheet=self._grid.sheet,
+            row=self._grid.place(number),
+            release=Release.of(attributes.get("version", ""), live=not values.get("deprecated")),
             spec_file=str(spec_file or ""),
             kind="api" if self._kind == "apis" else "app",
             id=own_id,
@@ -249,37 +286,8 @@ class _Table:
             provides=provides,
         )
 
-    def _hide(self, row: list[Cell]) -> list[Cell]:
-        """Without a credential that was also pasted into another cell of its row."""
-        for secret in (row[place] for place in self._secret):
-            if isinstance(secret, str) and len(secret) >= 8 and not secret.isalpha():
-                named = self._columns.get("name", []) + self._columns.get("id", [])
-                row = [
-                    cell
-                    if isinstance(cell, list) or place in named
-                    else cell.replace(secret, REMOVED)
-                    for place, cell in enumerate(row)
-                ]
-        return row
-
-    def _list(self, field: str, cell: Cell) -> list[str]:
-        if isinstance(cell, list):
-            return cell
-        if cell.startswith("[") and cell.endswith("]"):
-            quoted = re.findall(r"""(?:^\[|,)\s*(?:"([^"]*)"|'([^']*)')""", cell)
-            parts = [a or b for a, b in quoted] or cell[1:-1].split(",")
-        elif ";#" in cell:  # SharePoint puts each item's number beside it
-            parts = [part for part in cell.split(";#") if not part.isdigit()]
-        elif field == "operations":
-            parts = re.split(r"[\n|;]" if re.search(r"[\n|;]", cell) else ",", cell)
-        else:
-            # A comma belongs to a name in "Acme, Inc." and "Maps (web, mobile)".
-            parts = re.split(r"[\n|;\uff0c\u3001]|,(?! ?(?:Inc|LLC|Ltd)\b|[^()]{0,60}\))", cell)
-        parts = [_DECORATION.sub("", part.strip()) for part in parts]
-        return [part for part in parts if _joined(part) and part.lower() not in _NO_ITEMS]
-
     def _attribute(self, row: list[Cell], place: int) -> str:
-        value = _joined(row[place])
+        value = joined(row[place])
         if value.upper() in ("TRUE", "FALSE"):
             return value.lower()
         if re.match(r"(?i)auth(?!or)|security", self._header[place]):
@@ -302,7 +310,9 @@ class _Table:
         return date
 
 
-def _columns_for(kind: TableKind, found: dict[str, list[int]]) -> dict[str, list[int]]:
+def _columns_for(
+    kind: TableKind, found: dict[str, list[int]], header: list[str]
+) -> dict[str, list[int]]:
     """The columns that this kind of table reads. The rest become attributes."""
     own = "api" if kind == "apis" else "app"
     wanted = {"description", "tags"} | (_API_FIELDS if kind == "apis" else _APP_FIELDS)
@@ -312,15 +322,14 @@ def _columns_for(kind: TableKind, found: dict[str, list[int]]) -> dict[str, list
     if kind == "pairs" and found.keys() & {"app", "app_id"}:  # a plain id is then the pair's own
         columns["name"] = found.get("app", []) + found.get("name", [])
         columns["id"] = found.get("app_id", [])
-    if kind != "apis" and "apis" not in columns:
-        columns["apis"] = (found.get("api_id", []) + found.get("api", []))[:1]
+    if kind != "apis" and (single := found.get("api_id") or found.get("api")):
+        # Every column under that header: "API", "API", "API 3".
+        first = name_key(header[single[0]])
+        if "apis" not in columns or first == "api":
+            same = [place for place in single if name_key(header[place]) == first]
+            columns["apis"] = same + columns.get("apis", [])
     return {
         field: places if field in _LISTS else places[:1]
         for field, places in columns.items()
         if places
     }
-
-
-def _joined(cell: Cell) -> str:
-    text = ", ".join(cell) if isinstance(cell, list) else cell
-    return "" if text.lower() in _BLANKS else text

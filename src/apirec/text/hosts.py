@@ -4,13 +4,14 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from apirec.importers.secrets import without_user
+from apirec.text.secrets import without_user
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 _URL = re.compile(r"(?:[\w+.{}-]*:?//)?([\w.-]+)(?::[\w{}]+)?(/[^?#]*)?(?:[?#].*)?")
 _GENERIC_LABEL = re.compile(r"www\d?|apis?(?:-?v?\d)?|app|docs?|apidocs|developers?|rest|v\d+")
+_VERSION_IN_PATH = re.compile(r"/(?:v\d[\w.-]*|\d[\d.-]*)(?=/|$)")
 _LOCAL = re.compile(r"localhost|127\.[\d.]+|0\.0\.0\.0|host\.docker\.internal")
 # On these, the first two parts of the path tell projects apart.
 _SHARED_HOSTS = {"github.com", "gitlab.com", "bitbucket.org", "rapidapi.com", "swaggerhub.com"}
@@ -35,6 +36,11 @@ def site(url: str) -> str:
     return host
 
 
+def without_version(path: str) -> str:
+    """`/orders` for `/v2/orders/`, so that the releases of an API have equal paths."""
+    return _VERSION_IN_PATH.sub("", path.lower()).rstrip("/")
+
+
 def sites(*urls: str) -> tuple[str, ...]:
     return tuple(sorted({site(url) for url in urls} - {""}))
 
@@ -47,7 +53,7 @@ def domain(host: str) -> str:
 
 
 @cache
-def _suffixes() -> "PublicSuffixList":
+def _suffixes() -> PublicSuffixList:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(only_icann=True)
