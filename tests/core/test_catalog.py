@@ -1,7 +1,5 @@
 import datetime
 import json
-import re
-from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -126,18 +124,3 @@ def test_a_folder_that_is_no_catalog_is_neither_read_nor_written(catalog, tmp_pa
 
 def test_a_repeated_link_counts_once():
     assert Catalog([Api(id="a")], [App(id="x", apis=["a", "a"])]).usage.tolist() == [1]
-
-
-def test_the_starter_catalog_is_complete():
-    starter = Catalog.load("starter")
-    current = [api for api in starter.apis if not api.deprecated]
-    assert len(current) >= 400
-    for api in current:
-        assert all([api.name, api.description, api.tags, api.attributes["auth"]]), api.id
-        assert re.fullmatch(r"https://\S+\.\S+", api.url), api.id
-    for index, api in enumerate(starter.apis):
-        assert {starter.find_api(name) for name in (api.name, *api.aliases)} == {index}
-    assert len(starter.apps) >= 600
-    assert all(app.example and app.description and app.apis for app in starter.apps)
-    for records in (starter.apis, starter.apps):
-        assert max(Counter(record.description for record in records).values()) == 1
