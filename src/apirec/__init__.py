@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from apirec.catalog import Api, App
     from apirec.errors import ApirecError
+    from apirec.llm.client import LanguageModel
+    from apirec.llm.examples import enrich
     from apirec.query import Answer, Need, Plan, Query, Result
     from apirec.recommender import Recommender
     from apirec.sources import Catalog
@@ -17,11 +19,13 @@ _HOMES = {
     "ApirecError": "errors",
     "App": "catalog",
     "Catalog": "sources",
+    "LanguageModel": "llm.client",
     "Need": "query",
     "Plan": "query",
     "Query": "query",
     "Recommender": "recommender",
     "Result": "query",
+    "enrich": "llm.examples",
 }
 
 __all__ = [
@@ -30,11 +34,13 @@ __all__ = [
     "ApirecError",
     "App",
     "Catalog",
+    "LanguageModel",
     "Need",
     "Plan",
     "Query",
     "Recommender",
     "Result",
+    "enrich",
 ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from apirec.arrays import Mask
 from apirec.constraints import Check, Constraints
@@ -16,6 +16,9 @@ from apirec.reading import Reader, Reading
 from apirec.reasons import Explainer, reference
 from apirec.store import Stored
 from apirec.substitutes import CLEAR_SUBSTITUTE, Substitutes
+
+if TYPE_CHECKING:
+    from apirec.llm.client import LanguageModel
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Engine:
         kind = find_method(stored.method)
         settings = kind.settings_type.parse(stored.settings, stored.method)
         self.method: Method[Any] = kind(self.catalog, settings, stored.arrays, stored.encoder)
+        self.llm: LanguageModel | None = None
         self.filters = Filters(self.catalog)
         self.constraints = Constraints(self.filters, len(self.catalog.apis))
         self.explainer = Explainer(self.catalog, stored.examples)

@@ -13,6 +13,14 @@ class ApirecError(Exception):
     """A mistake in the input. The message names the file, line or value, and the fix."""
 
 
+class LanguageModelError(ApirecError):
+    """The user's language model could not be reached, or failed."""
+
+
+class InvalidReplyError(LanguageModelError):
+    """The user's language model answered, but not in the form that it was asked for."""
+
+
 def quoted(value: str) -> str:
     """A user's value for a message: escaped, and cut if it is long."""
     return repr(value if len(value) <= 100 else f"{value[:97]}...")

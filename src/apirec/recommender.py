@@ -1,8 +1,9 @@
 """The library's facade: a trained model, with a method for each task."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Any, Concatenate, Self, cast
+from typing import TYPE_CHECKING, Any, Concatenate, Self, cast
 
 from apirec import migration, starter, store, training
 from apirec.catalog import Catalog
@@ -21,7 +22,10 @@ from apirec.requests import (
     RecommendRequest,
     TaskRequest,
 )
-from apirec.tasks import alternatives, plan, recommend, show
+from apirec.tasks import alternatives, llm_plan, plan, recommend, show
+
+if TYPE_CHECKING:
+    from apirec.llm.client import LanguageModel
 
 
 def _task[**P, R: TaskRequest, A: Answer](
@@ -43,7 +47,7 @@ def _task[**P, R: TaskRequest, A: Answer](
 
 
 def _plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
-    return show.add_starts(engine, plan.plan(engine, query, k, needs))
+    return show.add_starts(engine, llm_plan.plan(plan.plan, engine, query, k, needs))
 
 
 class Recommender:
@@ -108,6 +112,17 @@ class Recommender:
             bundle_encoder: Also copy the encoder's files, so that it works with no network.
         """
         store.save(Path(path), self._stored, bundle_encoder)
+
+    def with_llm(self, llm: LanguageModel | None) -> Self:
+        """A copy of this model, in whose plans a language model reads the text.
+
+        Args:
+            llm: The model that is sent each text, or None for the built-in reader.
+        """
+        model = copy(self)
+        model.engine = copy(self.engine)
+        model.engine.llm = llm
+        return model
 
     recommend = _task(RecommendRequest, lambda engine, r: recommend.recommend(engine, r, r.k))
     plan = _task(PlanRequest, lambda engine, r: _plan(engine, r, r.k, r.needs))

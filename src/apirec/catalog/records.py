@@ -17,6 +17,9 @@ from pydantic import (
 
 from apirec.nulls import without_nulls
 
+ENRICHED = "apirec enrich"
+"""The source of an example app that a language model wrote for one API."""
+
 
 def _not_blank(text: str) -> str:
     if not text.strip():

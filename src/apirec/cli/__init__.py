@@ -13,6 +13,7 @@ import typer
 
 from apirec.cli import (
     alternatives,
+    enrich,
     evaluate,
     fetch,
     import_,
@@ -35,6 +36,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     show.show,
     import_.import_,
     fetch.fetch,
+    enrich.enrich,
     train.train,
     evaluate.evaluate,
     tune.tune,

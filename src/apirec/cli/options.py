@@ -12,7 +12,9 @@ import typer
 from apirec.errors import ApirecError
 
 if TYPE_CHECKING:
-    from apirec import Catalog, Recommender
+    from apirec import Catalog, LanguageModel, Recommender
+
+LLM_EXAMPLE = "--llm llama3.2 --llm-url http://localhost:11434/v1"
 
 Model = Annotated[
     str | None,
@@ -25,6 +27,18 @@ Encoder = Annotated[
         metavar="NAME",
         envvar="APIREC_ENCODER",
         help="The sentence encoder: a Hugging Face name or NAME@REVISION, a local folder, or none.",
+    ),
+]
+Llm = Annotated[
+    str | None,
+    typer.Option("--llm", metavar="MODEL", help="A language model's name at --llm-url."),
+]
+LlmUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--llm-url",
+        metavar="URL",
+        help="An OpenAI-compatible endpoint, which is sent the text. Its key: APIREC_LLM_KEY.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -60,6 +74,16 @@ def open_model(model: str | None, encoder: str | None) -> Recommender:
 
     folder = model_folder(model)
     return Recommender.load(folder, encoder) if folder else Recommender.starter(encoder)
+
+
+def open_llm(name: str | None, url: str | None) -> LanguageModel | None:
+    if name is None and url is None:
+        return None
+    if not (name and url):
+        raise ApirecError(f"Give both --llm and --llm-url, such as {LLM_EXAMPLE}")
+    from apirec import LanguageModel
+
+    return LanguageModel(name, url)
 
 
 def open_catalog(sources: Sequence[str]) -> Catalog:

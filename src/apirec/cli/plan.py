@@ -15,11 +15,14 @@ def plan(
     request: PlanRequest,
     model: options.Model = None,
     encoder: options.Encoder = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     if not (request.text.strip() or request.app or request.needs):
         raise ApirecError('Describe the app: apirec plan "shop with card payments and SMS alerts"')
-    answer = options.open_model(model, encoder).run(request)
+    reader = options.open_llm(llm, llm_url)
+    answer = options.open_model(model, encoder).with_llm(reader).run(request)
     assert isinstance(answer, Plan)
     if as_json:
         print_json(answer.model_dump())

@@ -16,6 +16,8 @@ _TOKEN_VARIABLE = "APIREC_TOKEN"
 def serve(
     model: options.Model = None,
     encoder: options.Encoder = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
@@ -43,6 +45,7 @@ def serve(
         if not re.fullmatch(r"[\w.:\[\]-]+", name):
             raise ApirecError(f"--allow-host takes a name such as apis.example.com, not {name!r}.")
     token = _read_token(token_file)
+    options.open_llm(llm, llm_url)  # a mistake is told once, not by every worker
     # Requests run side by side already; NumPy's own threads would only spin in their way.
     for library in ("OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
@@ -51,7 +54,14 @@ def serve(
     from apirec.server.settings import Settings
 
     folder = options.model_folder(model)
-    settings = Settings(folder, folder is None, encoder, token, access_log=access_log)
+    settings = Settings(
+        folder,
+        folder is None,
+        encoder,
+        token,
+        access_log=access_log,
+        llm=(llm, llm_url) if llm and llm_url else None,
+    )
     run(settings, host, port, allowed_hosts=allow_host or (), workers=workers, open_page=open_page)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from apirec.catalog import Api, App, Catalog
 from apirec.catalog.records import Record
-from apirec.importers.edits import Records, apply_edits, settle_links
+from apirec.importers.edits import Records, apply_edits, drop_orphaned_examples, settle_links
 from apirec.importers.entries import Entry, Fields, Kind, is_placeholder
 from apirec.importers.formats import BY_HAND
 from apirec.importers.groups import Group, Member
@@ -49,6 +49,7 @@ def assemble(
     records["app"], report.apps.kept = apply_edits(
         earlier.written["app"], current["app"], fresh["app"], renamed["app"]
     )
+    drop_orphaned_examples(records["app"], records["api"], renamed["api"])
     report.apis.kept += settle_links(records["app"], records["api"], current["api"], renamed["api"])
 
     kept: dict[Kind, Records] = {}

@@ -7,6 +7,7 @@ and what the sources say today. Where the first two differ, someone edited it, a
 from collections.abc import Mapping
 from typing import Any
 
+from apirec.catalog.records import ENRICHED
 from apirec.importers.entries import Fields, is_placeholder
 
 type Records = dict[str, Fields]
@@ -30,6 +31,14 @@ def apply_edits(
                 result[id_] = mine
                 orphans.append(id_)
     return result, orphans
+
+
+def drop_orphaned_examples(apps: Records, apis: Records, renames: Mapping[str, str]) -> None:
+    """Remove the examples that `enrich` wrote for an API that is gone, lest they keep it."""
+    for id_, app in list(apps.items()):
+        links = (each for api in app.get("apis", ()) for each in (api, renames.get(api)))
+        if ENRICHED in app.get("sources", ()) and not any(api in apis for api in links):
+            del apps[id_]
 
 
 def settle_links(

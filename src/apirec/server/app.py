@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from apirec.errors import ApirecError
+from apirec.errors import ApirecError, LanguageModelError
 from apirec.server.live import LiveModel
 from apirec.server.metrics import Metrics
 from apirec.server.middleware import AccessMiddleware, failure
@@ -67,6 +67,8 @@ def create_app(settings: Settings) -> ASGIApp:
 
 async def _explain(_: Request, error: Exception) -> Response:
     match error:
+        case LanguageModelError():
+            return failure(502, str(error))
         case ApirecError():
             return failure(422, str(error))
         case HTTPException():

@@ -91,6 +91,7 @@ def _summarise(model: Recommender, facets: Facets, starter: bool) -> CatalogSumm
         starter=starter,
         method=model.method_name,
         plans=model.method.reads_text,
+        llm=model.engine.llm is not None,
         apis=len(catalog.apis),
         deprecated=sum(api.deprecated for api in catalog.apis),
         resources=sum(api.resource for api in catalog.apis),

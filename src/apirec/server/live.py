@@ -10,6 +10,7 @@ import xxhash
 
 from apirec import store
 from apirec.errors import ApirecError
+from apirec.llm.client import LanguageModel
 from apirec.progress import log
 from apirec.recommender import Recommender
 from apirec.server import memory
@@ -34,6 +35,7 @@ class LiveModel:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self._settings = settings
         self._metrics = metrics
+        self._llm = LanguageModel(*settings.llm) if settings.llm else None
         self._failed: str | None = None
         self._failed_at = self._retry_at = 0.0
         memory.share_one_heap()
@@ -97,6 +99,7 @@ class LiveModel:
         folder, encoder = self._settings.model, self._settings.encoder
         model = Recommender.load(folder, encoder) if folder else Recommender.starter(encoder)
         _rehearse(model)
+        model = model.with_llm(self._llm)  # after the rehearsal, which must send nothing
         directory = Directory(model, self._settings.starter)
         log.info("Serving the model %s, of %s APIs.", version, f"{len(model.catalog.apis):,}")
         return Served(model, directory, version)

@@ -18,6 +18,7 @@ from apirec.server.live import LiveModel, Served
 _MAX_BATCH = 8  # more saves little, and would leave the other threads nothing to take
 _MAX_WAITING = 256
 _MAX_WAITING_LONG = 16
+_LLM_THREADS = 8  # they wait on the network
 # A request past these sizes, in characters of text or in needs, is long work.
 _LONG_TEXT = 2_000
 _LONG_PLAN_TEXT = 400
@@ -36,10 +37,14 @@ class Pools:
         self.short = WorkerPool(live, min(max(os.process_cpu_count() or 1, 2), 4), _MAX_WAITING)
         self.long = WorkerPool(live, 1, _MAX_WAITING_LONG)
         self.batches = WorkerPool(live, 1, _MAX_WAITING_LONG)
+        has_llm = live.current.model.engine.llm is not None
+        self._llm = WorkerPool(live, _LLM_THREADS, 4 * _LLM_THREADS) if has_llm else None
 
     def choose(self, request: TaskRequest) -> WorkerPool:
         """The pool for a request of this size."""
         needs = getattr(request, "needs", [])
+        if self._llm and isinstance(request, PlanRequest) and not needs:
+            return self._llm
         phrases = [getattr(request, "text", ""), *needs, *getattr(request, "constraints", [])]
         longest = _LONG_PLAN_TEXT if isinstance(request, PlanRequest) else _LONG_TEXT
         long = sum(map(len, phrases)) > longest or len(needs) > _LONG_PLAN_NEEDS

@@ -51,6 +51,7 @@ class CatalogSummary(BaseModel):
     starter: bool = Field(description="Whether this is the built-in catalog.")
     method: str
     plans: bool = Field(description="Whether the method reads text, which a plan needs.")
+    llm: bool = Field(description="Whether a language model reads the text of a plan.")
     apis: int
     deprecated: int = Field(description="How many of the APIs are deprecated.")
     resources: int = Field(description="How many of the APIs are resources.")

@@ -14,3 +14,5 @@ class Settings:
     hosts: frozenset[str] | None = None
     """The names that a Host header may hold, or None for any."""
     access_log: bool = False
+    llm: tuple[str, str] | None = field(default=None, repr=False)
+    """The name and address of the language model that reads the text of a plan."""

@@ -27,7 +27,7 @@ class Lessons:
     """The example that each lesson takes its labels and weight from."""
 
     @classmethod
-    def gather(cls, examples: Examples, rewordings: Probes, apps: Indices) -> "Lessons":
+    def gather(cls, examples: Examples, rewordings: Probes, apps: Indices) -> Lessons:
         rows = rewordings.terms.matrix(examples.rows.shape[1])
         return cls(
             sparse.vstack([examples.rows, rows], format="csr"),
@@ -50,7 +50,7 @@ class Classes:
     """Each example's class if its APIs are a stack, or -1."""
 
     @classmethod
-    def find(cls, examples: Examples, weights: Floats) -> "Classes":
+    def find(cls, examples: Examples, weights: Floats) -> Classes:
         first, links = examples.first_app, examples.catalog.links
         present = weights[first:] > 0
         apis = most_frequent(links.T @ present.astype(np.float32), 2, _MAX_APIS)

@@ -27,7 +27,7 @@ class Neighbours:
     @classmethod
     def find(
         cls, examples: Examples, history: History, probes: Probes, own_apps: Picks
-    ) -> "Neighbours":
+    ) -> Neighbours:
         by_words, by_meaning = examples.by_words(probes), examples.by_meaning(probes)
         combined = similarity(by_words, by_meaning)
         combined[:, history.absent] = 0

@@ -26,18 +26,18 @@ class Picks:
     owners: int
 
     @classmethod
-    def counted(cls, rows: Sequence[Iterable[int]]) -> "Picks":
+    def counted(cls, rows: Sequence[Iterable[int]]) -> Picks:
         triples = [(o, *pair) for o, row in enumerate(rows) for pair in Counter(row).items()]
         owner, index, count = np.array(triples, np.intp).reshape(-1, 3).T
         return cls(owner, index, count.astype(np.float32), len(rows))
 
     @classmethod
-    def each(cls, index: Indices) -> "Picks":
+    def each(cls, index: Indices) -> Picks:
         """One pick for each owner."""
         return cls(np.arange(len(index)), index, np.ones(len(index), np.float32), len(index))
 
     @classmethod
-    def table(cls, index: Indices, weight: Floats) -> "Picks":
+    def table(cls, index: Indices, weight: Floats) -> Picks:
         """From two arrays with a row for each owner."""
         owner = np.arange(len(index)).repeat(index.shape[1])
         return cls(owner, index.ravel(), weight.ravel(), len(index))
@@ -46,16 +46,16 @@ class Picks:
     def sizes(self) -> Indices:
         return np.bincount(self.owner, minlength=self.owners)
 
-    def weighted(self, weight: Floats) -> "Picks":
+    def weighted(self, weight: Floats) -> Picks:
         return Picks(self.owner, self.index, weight, self.owners)
 
-    def unweighted(self) -> "Picks":
+    def unweighted(self) -> Picks:
         return self.weighted(np.ones(len(self.index), np.float32))
 
-    def only(self, kept: Mask) -> "Picks":
+    def only(self, kept: Mask) -> Picks:
         return Picks(self.owner[kept], self.index[kept], self.weight[kept], self.owners)
 
-    def follow(self, matrix: Sparse) -> "Picks":
+    def follow(self, matrix: Sparse) -> Picks:
         """The entries of the picked rows of `matrix`, each times its pick's weight."""
         ends = matrix.indptr[self.index + 1]
         lengths = ends - matrix.indptr[self.index]

@@ -1,0 +1,1 @@
+"""What apirec asks of a language model, if the user brings one."""
