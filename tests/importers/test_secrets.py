@@ -101,6 +101,9 @@ def test_a_workflows_parameters_and_pinned_data_stay_out(team):
         "A basic address-to-point lookup for each token ERC-20 defines, in Node.js/TypeScript.",
         'Pin: a message. Or pass "all" to pin 2024 posts. Login: with Google/GitHub.',
         "US$10PerCall",
+        "It fails if the password is short. The password must contain: letters, digits.",
+        "| api_key | identifies the caller |\nSend `Bearer <token>` or ?api_key=\nOwners only.",
+        "Passwords use scrypt or PBKDF2. The key id is 3f2b8c1e-9d4a-4b7e-8a6f-0c5d2e1b7a94.",
         "Write to mailto:help@acme.test.",
     ],
 )
@@ -138,6 +141,9 @@ def test_a_credential_under_a_harmless_header_stays_out(team, name, content):
         "client secret value -> {}",
         "{} is the admin password",
         "dbPassword: {}",
+        "Its password (nobody has changed it in years) is still {}.",
+        "Sign in as the bot with {} first",
+        "keytool -storepass {}",
     ],
 )
 def test_a_label_is_known_however_it_is_worded_and_the_place_is_reported(team, text):

@@ -1,8 +1,8 @@
 """Removing the credentials that people paste into text.
 
-A value goes if it has the shape of a known token, if a label before or after it calls it a
-secret, or if it is too random to be anything else. The more it reads like a word, the clearer
-its label must be.
+A value goes if it has the shape of a known token, if it is assigned to a label such as "password",
+or if it looks like a key, password or PIN and such a label stands anywhere near it. The more it
+reads like a word, the clearer its label must be.
 """
 
 import re
@@ -13,20 +13,21 @@ from apirec.text.words import STOP_WORDS
 
 REMOVED = "[removed]"
 
-_PASSWORD = r"""passw(?:or)?[dt]|passwoord|pwd|pw|pass[ -]?(?:phrase|code)|access[ ]code|kennwort
-    |wachtwoord|l[öo]senord|mot[ ]de[ ]passe|contrase[nñ]a|senha|has[lł]o|heslo|пароль|パスワード
-    |密码|비밀번호"""
+_PASSWORD = r"""passw(?:or)?[dt]|passwoord|pwd|p/?w|pass[ -]?(?:phrase|code)|access[ ]code|kennwort
+    |wachtwoord|l[öo]senord(?:et)?|mot[ ]de[ ]passe|contrase[nñ]a|senha|has[lł]o|heslo|пароль
+    |パスワード|密码|비밀번호"""
 _KEY = r"""(?:api|app|access|auth|client|secret|private|subscription|licen[cs]e)[ _-]?
     (?:key|token|secret)|secret|credential|creds|zugangsdaten|密钥"""
 _OTHER = r"""key|token|pass|pin|pat|sig|dsn|jwt|bearer|authori[sz]ation|cookie|log[ -]?in|cl[ée]
-    |clave|chave|schl[üu]ssel|ключ|токен|(?:test|demo|admin)[ ](?:account|user)"""
+    |clave|chave|chiave|klucz|sleutel|nyckel
+    |schl[üu]ssel|ключ|токен|(?:test|demo|admin)[ ](?:account|user)"""
 # A whole word, or a part of one such as `dbPassword` or `API_KEY`: not "hockey" or "turnkey".
 _LABEL = re.compile(
     rf"""(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))
     (?i:(?P<password>{_PASSWORD})|(?P<key>{_KEY})|(?P<other>{_OTHER}))s?(?![a-z])""",
     re.X,
 )
-_QUOTED = r""""[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`"""
+_QUOTED = r""""[^"\n]{1,200}"|'(?![.,]? )[^'\n]{1,200}'|`[^`\n]{1,200}`"""
 _VALUE = rf"""(?P<value>{_QUOTED}|[^\s"'`<]+)"""
 _SCHEME = r"(?:(?:bearer|basic|token)[ ]+)?"
 _ASSIGNED = re.compile(
@@ -36,23 +37,39 @@ _ASSIGNED = re.compile(
     (?P<scheme>{_SCHEME}){_VALUE}""",
     re.X | re.I,
 )
-_NEXT_WORD = re.compile(rf"""[ \t,]+\(?{_SCHEME}{_VALUE}""", re.I)
+_NEXT_WORD = re.compile(rf"""(?:[ \t]+(?:to|with))?[ \t]+{_SCHEME}{_VALUE}""", re.I)
 _NO_SECRET = re.compile(r"[ _-]?(?:id|arn|name|type|url|length|polic\w+|manager)s?(?![a-z])", re.I)
 # "ann / sunflower", but not "Google/GitHub".
 _USER_AND_PASSWORD = re.compile(r"(?P<value>[a-z][\w.@-]{1,60}(?: / |[/:])(?!/)\S+)")
-_BEFORE = re.compile(r"(?<!\S)(?P<value>\S{6,100}) (?:is|as) (?:the|your|our|my) (?:\w+ ){0,2}$")
+_BEFORE = re.compile(
+    r"""(?<!\S)(?P<value>"\S{4,99}"(?= as)|\S{6,100}(?= is)) \w\w (?:the|our|my) (?:\w+ )?$"""
+)
+# A word with a digit in it, or the value of `-pVALUE`.
+_CANDIDATE = re.compile(
+    r"""(?<![!#-&+-/@\\^\w~])(?:-p)?+(?=[^\s\d]{0,99}\d)(?P<value>[!#-&+./@^\w~-]{4,200}+=*)""",
+    re.A,
+)
+_NEAR = 100
+_OF_PASSWORDS = rf"{_PASSWORD}|pass\b|cred|log.?[io]n|sign.?in|unlock|secret|\bp:"
+_LABELS_NEAR = {
+    "key": re.compile(rf"{_KEY}|{_PASSWORD}|(?:{_OTHER}|auth)s?\b", re.X | re.I),
+    "password": re.compile(rf"{_KEY}|{_OF_PASSWORDS}", re.X | re.I),
+    "pin": re.compile(r"\bPIN\b|(?i:pass.?code|(?:secret|unlock|access|door) code)"),
+}
+_CONDITION = re.compile(r"\b(?:if|when|once|or|whether|that|unless|for) (?:\w+ ){0,2}$", re.I)
+_VERB = re.compile(r"\b(?:must|should|can|may|will|is|are)\b")
 _CLAUSE_END = re.compile(
     r"""(?<=[.,;"'`)])|[ \t]*(?:$|[\n|(<"'`]|[\w-]+[:=]|(?:for|on|in|and|then|until) )"""
 )
 _PLACEHOLDER = re.compile(
-    r"""^[{<\[%]|^\$[{(]|^\$?[A-Z]+(?:_[A-Z]+)+$|^\$[A-Z]+$|://|^/|/\*|\*{3}|\.{3}|removed\]
-    |(?i:^[\w.+-]+@[\w-]+\.[a-z.]+$|^arn:|your|x{4}|^[a-z]+_(?:key|token|secret)$)""",
+    r"""^[{<\[%]|^\$[{(]|^\$?[A-Z]+(?:_[A-Z]+)+$|^\$[A-Z]+$|://|^/|/\*|^true|^false|\*{3}|\.{3}|removed\]
+    |(?i:^[\w.:+-]+@[\w-]+\.[a-z.]+$|^arn:|your|x{4}|^[a-z]+_(?:key|token|secret)$)""",
     re.X,
 )
 _NOT_A_VALUE = re.compile(
     r"""yes|none|n/a|null|true|false|tbd|string|integer|boolean|optional|mandatory|empty|blank
     |unknown|wrong|incorrect|correct|sent|set|reset|(?:in)?valid|free|weak|secret|key|token|password
-    |bearer|basic|necessary|present|unique|(?:in)?active|\w+(?:ed|ing|ble)|case.\w+""",
+    |bearer|basic|necessary|present|unique|(?:in)?active|\w+(?:ed|ing|ble)|case.\w+|no-\w+|\w+-only""",
     re.X | re.I,
 )
 _STANDARD = re.compile(
@@ -71,8 +88,10 @@ _KNOWN_TOKEN = re.compile(
       [\w.-]{1,60}:(?!//)[^\s@]{1,100}@(?=[\w-]+\.\w)""",
     re.X,
 )
-_LONG_WORD = re.compile(r"(?<![\w+-])[\w+-]{20,}={0,2}", re.A)
-_AN_ID = re.compile(r"(?:\b(?i:ids?|hash|digest|etag)\b.*|[a-z_]I[dD]\b.*|\w[:/])$")
+_AN_ID = re.compile(
+    r"(?:(?<!secret.)(?<![a-z])(?i:ids?|[gu]uid|hash|digest|etag|sha-?\d*|commit|checksum|fingerprint)"
+    r"|[a-z]I[dD])\b\W*(?:[A-Za-z.]+\W+){0,2}$|\w:$"
+)
 _URL = re.compile(
     r"(?<![\w+.-])(?:[a-z][\w+.:-]{0,30}://|[\w.-]{1,100}\.[a-z]{2,10}[/?])[^\s<>\"`]+", re.I
 )
@@ -116,7 +135,7 @@ def scrub(text: str) -> str:
         if label.start() >= end and (span := _labelled(text, label)) and span[0] >= end:
             kept.append(text[end : span[0]])
             end = span[1]
-    return _LONG_WORD.sub(_scrub_unlabelled, REMOVED.join([*kept, text[end:]]))
+    return _CANDIDATE.sub(_scrub_candidate, REMOVED.join([*kept, text[end:]]))
 
 
 def scrub_known(text: str) -> str:
@@ -175,12 +194,15 @@ def _labelled(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     is_vague = label["other"] and not is_compound
     if found := _ASSIGNED.match(text, start):
         value, sign, look = found["value"], found["sign"].strip(), _look(found["value"])
+        if _is_prose(text, label, found):
+            is_secret = look > _Look.WORD + (not label["password"])
+            return _span(found) if is_secret else None
         if name.startswith(("log", "cred", "test", "demo", "admin")) and (
             pair := _USER_AND_PASSWORD.match(text, found.start("value"))
         ):
             return _span(pair)
         if sign[0].isalpha():
-            is_clear = label["password"] and not found["about"]
+            is_clear = label["password"]
         else:
             is_clear = not is_vague or (not found["about"] and name in ("token", "pass"))
         if look and (found["scheme"] or (is_clear and _CLAUSE_END.match(text, found.end()))):
@@ -189,22 +211,31 @@ def _labelled(text: str, label: re.Match[str]) -> tuple[int, int] | None:
             return _span(found)
         if name == "pin" and re.fullmatch(r"\d{4,8}\W?", value):
             return _span(found)
-    for distance in range(8):
-        if not (found := _NEXT_WORD.match(text, start)):
-            break
-        value, start = found["value"], found.end()
-        if distance == 0 and label["password"] and value[0] == '"':
-            least = _Look.WORD
-        elif distance < 4 if label["password"] else distance == 0 and value.islower():
-            least = _Look.MIXED
-        else:
-            least = _Look.RANDOM
-        if _look(value) >= least and name[:3] != "log" and not value.rstrip(".,").isdigit():
+    if found := _NEXT_WORD.match(text, start):
+        is_quoted = label["password"] and found["value"][0] == '"'
+        if (label["password"] or (name[:3] != "log" and found["value"].islower())) and (
+            _look(found["value"]) > _Look.WORD - bool(is_quoted)
+        ):
             return _span(found)
-        if value[-1] in ".!?" or value.lower() == "id":
-            break
     found = _BEFORE.search(text, max(0, label.start() - 150), label.start())
-    return _span(found) if found and _look(found["value"]) > _Look.WORD + bool(is_vague) else None
+    is_clear = (
+        label["password"]
+        and found
+        and ((text[0].islower() and not found.start()) or found["value"][0] == '"')
+    )
+    least = _Look.WORD if is_clear else _Look.MIXED + bool(is_vague)
+    return _span(found) if found and _look(found["value"]) >= least else None
+
+
+def _is_prose(text: str, label: re.Match[str], found: re.Match[str]) -> bool:
+    """Whether what reads like an assignment is a sentence, a table of fields or a placeholder."""
+    sign = found["sign"].strip("\"'`* \t")
+    if sign[0].isalpha():  # "if the password is temporary"
+        before = text[max(0, label.start() - 30) : label.start()]
+        return bool(found["about"] or _CONDITION.search(before))
+    if sign[0] == ">":
+        return not text.startswith("</", found.end())
+    return sign[0] == "|" or sign[:2] == "=\n" or bool(_VERB.search(found["about"]))
 
 
 def _span(found: re.Match[str]) -> tuple[int, int]:
@@ -227,11 +258,38 @@ def _look(value: str) -> _Look:
     return _Look.MIXED if changes or has_sign or value.isdigit() else _Look.WORD
 
 
-def _scrub_unlabelled(word: re.Match[str]) -> str:
-    """With no label, a string in one case or in hexadecimal is more often an id than a key."""
-    is_mixed = all(re.search(each, word[0]) for each in ("[g-z]", "[G-Z]", r"\d"))
-    is_id = _AN_ID.search(word.string, max(0, word.start() - 60), word.start())
-    return REMOVED if is_mixed and looks_random(word[0]) and not is_id else word[0]
+def _scrub_candidate(found: re.Match[str]) -> str:
+    text, (start, end) = found.string, _span(found)
+    value, before = text[start:end], text[max(0, start - _NEAR) : start]
+    if not (shape := _shape(value)) or _AN_ID.search(before):
+        return found[0]
+    # With no label, a string in one case or in hexadecimal is more often an id than a key.
+    is_mixed = re.fullmatch(r"[\w+=-]{20,}", value) and any(
+        map(looks_random, re.findall(r"(?<![^\W_])(?=[^\W_]*[g-z])(?=[^\W_]*[G-Z])[^\W_]+", value))
+    )
+    if is_mixed or _LABELS_NEAR[shape].search(f"{before} {text[end : end + _NEAR]}"):
+        return text[found.start() : start] + REMOVED + text[end : found.end()]
+    return found[0]
+
+
+def _shape(value: str) -> str:
+    """Whether a word could be a "key", a "password" or a "pin"."""
+    if value.isdigit():
+        return "pin" if re.fullmatch(r"(?!(19|20)\d\d$)\d{4,8}", value) else ""
+    if _look(value) < _Look.MIXED or re.search(r"\.[a-z]{2,}\b|%[23][\dA-F]|\d-\d\dT\d", value):
+        return ""
+    is_uuid = re.fullmatch(r"[\da-fA-F]{8}(-[\da-fA-F]{4}){4}[\da-fA-F]{8}", value)
+    if (
+        is_uuid
+        or looks_random(value)
+        or (len(value) >= 12 and _short_parts(value) >= 4 and value.isalnum())
+    ):
+        return "key"
+    has_sign = re.search(r"[a-z].*[!#$%^&*~@]|[!#$%^&*~@]\w*[a-z][A-Z\d]", value)
+    is_word_and_number = re.fullmatch(
+        r"[A-Za-z][a-z]{3,}(?:\d\d+|[-_.]\d+[a-zA-Z])[a-zA-Z]?", value
+    )
+    return "password" if has_sign or is_word_and_number else ""
 
 
 def _scrub_url_in_text(found: re.Match[str]) -> str:
