@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Self, cast
 
@@ -22,10 +23,12 @@ from apirec.requests import (
     RecommendRequest,
     TaskRequest,
 )
-from apirec.tasks import alternatives, llm_plan, plan, recommend, show
+from apirec.scanning.report import Scan
+from apirec.tasks import alternatives, llm_plan, plan, recommend, scan, show
 
 if TYPE_CHECKING:
     from apirec.llm.client import LanguageModel
+    from apirec.scanning.scanner import Scanner
 
 
 def _task[**P, R: TaskRequest, A: Answer](
@@ -135,6 +138,20 @@ class Recommender:
             api: Its id, name or alias, or a package that calls it.
         """
         return show.show(self.engine, self.examples, api)
+
+    def scan(self, path: PathLike) -> Scan:
+        """The APIs that a repository uses, with evidence by file and line.
+
+        Args:
+            path: Its folder. Nothing in it is run, and no link is followed.
+        """
+        return scan.add_substitutes(self.engine, self._scanner.scan(path))
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        from apirec.scanning.scanner import Scanner  # its parsers are slow to import
+
+        return Scanner(self.catalog.apis)
 
     def run(self, request: TaskRequest) -> Answer:
         """Answer any task's request.

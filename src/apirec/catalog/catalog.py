@@ -20,8 +20,7 @@ from apirec.errors import ApirecError, did_you_mean, quoted
 from apirec.files import PathLike
 from apirec.text.names import NameIndex
 
-STARTER = "starter"
-STARTER_FOLDER = Path(__file__).parent / STARTER
+STARTER, STARTER_FOLDER = storage.STARTER, storage.STARTER_FOLDER
 
 # A Backstage entity reference. An imported entity's id is what follows this part of it.
 _ENTITY_PREFIX = re.compile(r"(?:(?P<kind>api|resource|component):)?(?:default/)?", re.IGNORECASE)

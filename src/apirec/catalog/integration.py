@@ -37,9 +37,10 @@ ANY_ECOSYSTEM = "*"
 # An SDK's name goes into a command that people paste: nothing in it may be special to a shell.
 _PACKAGE = rf"(?:{'|'.join(ECOSYSTEMS)}):[\w@][\w@./:+-]*"
 _SHAPES = {
-    "packages": re.compile(rf"{_PACKAGE}\*?|\*:\w[\w-]*", re.ASCII),
+    "packages": re.compile(rf"{_PACKAGE}(?:\*|\[[\w-]+\])?|\*:\w[\w-]*", re.ASCII),
     "sdks": re.compile(_PACKAGE, re.ASCII),
-    "hosts": re.compile(r"(?:\*\.)?[\w-]+(?:\.(?:[\w-]+|\*))*(?:/[^\s?#]*)?", re.ASCII),
+    "hosts": re.compile(r"(?:\*\.)?[\w-]+(?:(?:\.\*)?\.[\w-]+)*(?:/[^\s?#]*)?", re.ASCII),
+    "symbols": re.compile(r"(?=.{6}).*[A-Z./:(_].*", re.ASCII),
     "variables": re.compile(r"[A-Z][A-Z0-9_]*(?:_\*)?"),
 }
 _ADDRESS = re.compile(r"https?://\S+")
@@ -52,6 +53,7 @@ class Integration:
     packages: tuple[str, ...]
     sdks: tuple[str, ...]
     hosts: tuple[str, ...]
+    symbols: tuple[str, ...]
     variables: tuple[str, ...]
     docs: str
 

@@ -21,15 +21,20 @@ class PackageIndex:
 
     def __init__(self, apis: Iterable[Integration]) -> None:
         self._patterns: dict[tuple[str, str], list[int]] = defaultdict(list)
+        sdks: dict[tuple[str, str], list[int]] = defaultdict(list)
         for api, facts in enumerate(apis):
-            for pattern in {_split(each) for each in (*facts.sdks, *facts.packages)}:
-                self._patterns[pattern].append(api)
+            for index, patterns in ((self._patterns, facts.packages), (sdks, facts.sdks)):
+                for pattern in set(map(_split, patterns)):
+                    index[pattern].append(api)
+        self._shared = {sdk: users for sdk, users in sdks.items() if len(users) > 1}
+        for sdk, users in sdks.items():  # one that serves several APIs is evidence of none
+            self._patterns.setdefault(sdk, [] if sdk in self._shared else users)
 
     def find(self, ecosystem: str, package: str) -> list[int]:
         """The APIs that a dependency calls."""
         name = _normalise(ecosystem, package[:MAX_NAME_LENGTH])
-        if exact := self._patterns.get((ecosystem, name)):
-            return exact
+        if (ecosystem, name) in self._patterns:
+            return self._patterns[ecosystem, name]
         if _NO_CLIENT.search(name):
             return []
         for length in range(len(name), 0, -1):
@@ -50,7 +55,8 @@ class PackageIndex:
             return self.find(ecosystem, name)
         if not re.fullmatch(r"[\w@./:-]+", name := package.strip()):
             return []
-        exact = [self._patterns.get((each, _normalise(each, name)), []) for each in ECOSYSTEMS]
+        keys = [(each, _normalise(each, name)) for each in ECOSYSTEMS]
+        exact = [self._patterns.get(key) or self._shared.get(key, []) for key in keys]
         found = exact if any(exact) else [self.find(each, name) for each in ECOSYSTEMS]
         return sorted({api for apis in found for api in apis})
 

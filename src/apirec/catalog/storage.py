@@ -20,6 +20,8 @@ from apirec.catalog.records import Api, App, Record
 from apirec.errors import ApirecError, describe_invalid
 from apirec.files import read_lines, write_atomically
 
+STARTER = "starter"
+STARTER_FOLDER = Path(__file__).parent / STARTER
 APIS_FILE = "apis.jsonl"
 APPS_FILE = "apps.jsonl"
 LEDGER_FILE = "imported.json"

@@ -5,6 +5,7 @@ import typer
 from apirec.cli import options
 from apirec.cli.fields import takes
 from apirec.cli.output import print_json, print_notes, print_results, print_start, printable
+from apirec.cli.scan import Repo, answer_for
 from apirec.errors import ApirecError
 from apirec.query import Need, Plan
 from apirec.requests import PlanRequest
@@ -13,16 +14,17 @@ from apirec.requests import PlanRequest
 @takes(PlanRequest)
 def plan(
     request: PlanRequest,
+    repo: Repo = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     llm: options.Llm = None,
     llm_url: options.LlmUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    if not (request.text.strip() or request.app or request.needs):
+    if not (request.text.strip() or request.app or request.needs or repo):
         raise ApirecError('Describe the app: apirec plan "shop with card payments and SMS alerts"')
     reader = options.open_llm(llm, llm_url)
-    answer = options.open_model(model, encoder).with_llm(reader).run(request)
+    answer = answer_for(options.open_model(model, encoder).with_llm(reader), request, repo)
     assert isinstance(answer, Plan)
     if as_json:
         print_json(answer.model_dump())

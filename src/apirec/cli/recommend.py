@@ -11,6 +11,7 @@ import typer
 from apirec.cli import options
 from apirec.cli.fields import takes
 from apirec.cli.output import print_answer, print_json
+from apirec.cli.scan import Repo, answer_for
 from apirec.errors import ApirecError
 from apirec.files import lines_or_errors
 from apirec.query import BatchQuery, Query
@@ -27,20 +28,21 @@ def recommend(
         str | None,
         typer.Option(metavar="FILE", help="Answer one JSON query a line; - is standard input."),
     ] = None,
+    repo: Repo = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.AsJson = False,
 ) -> None:
     if batch is not None:
-        if request.model_dump(exclude={"k"}, exclude_defaults=True):
+        if repo or request.model_dump(exclude={"k"}, exclude_defaults=True):
             raise ApirecError("--batch reads whole queries: put the text and filters in the file.")
         with sys.stdin.buffer if batch == "-" else Path(batch).open("rb") as stream:
             name = "standard input" if batch == "-" else batch
             _answer_batch(options.open_model(model, encoder), stream, name, request.k)
         return
-    if not (request.text.strip() or request.uses or request.app):
+    if not (request.text.strip() or request.uses or request.app or repo):
         raise ApirecError('Describe the app, or give --uses or --app: apirec recommend "send SMS"')
-    print_answer(options.open_model(model, encoder).run(request), as_json)
+    print_answer(answer_for(options.open_model(model, encoder), request, repo), as_json)
 
 
 def _answer_batch(model: Recommender, stream: BinaryIO, name: str, k: int) -> None:

@@ -1,0 +1,62 @@
+"""What a repository's README says that it is."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from apirec.text.secrets import scrub
+
+MAX_LENGTH = 2000
+_READ = 30_000
+_SHORTEST = 4  # words in a paragraph that is more than a caption or a row of links
+_ABOUT = re.compile(
+    r"\W*(?:\w+ )?(?:about|overview|intro|description|features|what|highlights)", re.I
+)
+_MARKUP = re.compile(r"<[^<>]*>|&\w+;|https?://\S+|^\.\. .*|^[=~^-]{3,}$", re.MULTILINE)
+
+
+def is_readme(name: str) -> bool:
+    return name.lower() in ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme")
+
+
+def describe(readme: str) -> str:
+    """Its opening paragraphs and its sections on features, without code, badges or addresses."""
+    kept: list[str] = []
+    length = 0
+    for paragraph in _paragraphs(MarkdownIt().enable("table").parse(readme[:_READ])):
+        kept.append(paragraph[: MAX_LENGTH - length])
+        if (length := length + len(paragraph) + 1) >= MAX_LENGTH:
+            break
+    return "\n".join(map(scrub, kept))
+
+
+def _paragraphs(tokens: list[Token]) -> Iterator[str]:
+    wanted, titled, said = True, False, False
+    for opening, token in pairwise([Token("", "", 0), *tokens]):
+        if token.type == "inline" and opening.type == "heading_open":
+            wanted = not (titled or said) or bool(_ABOUT.match(token.content))
+            titled = True
+        elif wanted and (token.type == "html_block" or opening.type == "paragraph_open"):
+            text = " ".join(_MARKUP.sub(" ", _text(token)).split())
+            is_item = opening.level > 1
+            if text and (is_item or len(text.split()) >= _SHORTEST) and not _only_links(token):
+                said = True
+                yield f"- {text}" if is_item else text
+
+
+def _text(token: Token) -> str:
+    if token.children is None:
+        return re.sub(r"(?s)<!--.*?(?:-->|\Z)|<a\b.*?(?:</a>|\Z)", " ", token.content)
+    return "".join(
+        each.content if each.type == "text" else " " * each.type.endswith("break")
+        for each in token.children
+    )
+
+
+def _only_links(token: Token) -> bool:
+    children = token.children or []
+    outside = (each.content for each in children if each.type == "text" and not each.level)
+    return bool(children) and not any(re.search(r"\w", text) for text in outside)
