@@ -372,7 +372,14 @@ def test_graphql_and_proto_are_parsed(team, definition, lines):
 
 
 def test_n8n_services_meet_their_starter_entries(team):
-    nodes = ["sentryIo", "awsSqs", "awsRekognition", "zohoCrm", "jiraSoftware"]
+    nodes = [
+        "sentryIo",
+        "awsSqs",
+        "awsRekognition",
+        "zohoCrm",
+        "jiraSoftware",
+        "microsoftSharePoint",
+    ]
     report = team.run("starter", team.write("w.json", team.workflow("Alerts", *nodes)))
     used = [team.apis[id_] for id_ in team.apps["alerts"].apis]
     assert [api.sources for api in used] == [("starter",)] * len(nodes)

@@ -289,3 +289,9 @@ def test_a_failed_write_names_its_path_and_loses_nothing(imported, cli):
     done = cli("import", "specs", "-o", "out", status=2, preexec_fn=small_files)
     assert "out" in done.stderr and "too large" in done.stderr
     assert imported.saved() == before
+
+
+def test_a_placeholders_id_goes_to_the_row_that_gives_it(team):
+    team.run(team.write("apps.csv", "name,apis\nShop,Geo\n"))
+    team.run(team.write("apis.csv", "id,name,url\n1,Geo,https://a.test\ngeo,Geo,https://b.test\n"))
+    assert team.apis["geo"].url == "https://b.test"

@@ -25,7 +25,9 @@ class IdGiver:
                 self._taken.add(record)
                 for mark in _marks(member):
                     self._earlier[mark].append(member.entry)
-                if not record.isdigit() or member.entry.format == INFERRED:
+                if is_inferred := member.entry.format == INFERRED:
+                    self._earlier[_BY_ID, record].append(member.entry)
+                if is_inferred or not record.isdigit():
                     self._earlier[_BY_NAME + 1, record].append(member.entry)
 
     def earlier_id(self, group: Group) -> str:

@@ -12,7 +12,7 @@ from apirec.importers.formats.dates import iso_date
 from apirec.importers.formats.n8n_services import host_service, node_service
 from apirec.importers.limits import MAX_LINE
 from apirec.importers.source import Format, Source
-from apirec.importers.tidy import items, mapping, plain, prose, text
+from apirec.importers.tidy import items, mapping, plain, prose, text, texts
 from apirec.text.names import name_key
 from apirec.text.secrets import scrub
 
@@ -46,7 +46,7 @@ def read(exports: list[Any], source: Source) -> Iterator[Entry]:
         about = [text(workflow.get("description")), *map(_without_stock_heading, notes)]
         description = " ".join(re.split(" +", prose("\n".join(about)))[:_NOTE_WORDS])
         if not description and not name:
-            description = ", ".join(text(node.get("name")) for node in nodes if not _is_note(node))
+            description = ", ".join(texts([n.get("name") for n in nodes if not _is_note(n)]))
         tags = items(workflow.get("tags") or workflow.get("categories"))
         fields = {
             "name": name,

@@ -68,7 +68,8 @@ _NAMES = {name_key(name): name.strip() for name in _SPELLINGS.split(",")} | {
 # How a node's name differs from the one that its provider uses.
 _OTHER_NAMES = (
     ("^AWS ", "Amazon "),
-    ("^Google Firebase ", ""),
+    ("^(Google Firebase|Microsoft) ", ""),
+    ("$", " AI"),
     ("^Google Cloud ", "Google "),
     (" (IO|CRM|Software|Cloud)$", ""),
 )
