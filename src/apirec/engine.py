@@ -75,10 +75,10 @@ class Engine:
         """For each request, the best k of the APIs that its mask allows."""
         return self.method.rank(requests, allowed, k) if requests else []
 
-    def results(self, ranking: Ranking) -> list[Result]:
+    def results(self, ranking: Ranking, uses: Sequence[int] = ()) -> list[Result]:
         """A ranking with names and reasons."""
         return [
-            self.explainer.result(api, score, ranking.explain(api))
+            self.explainer.result(api, score, ranking.explain(api), uses)
             for api, score in zip(ranking.apis.tolist(), ranking.scores.tolist(), strict=True)
         ]
 

@@ -115,7 +115,8 @@ class Connection(BaseModel):
 
     app: Reference
     example: bool = False
-    via: list[Reference] = []
+    via: list[Reference] = Field(default=[], description="In a plan, other picks count too.")
+    similar: bool = Field(default=False, description="The app's text resembles the query's.")
 
 
 class Sdk(BaseModel):

@@ -27,7 +27,10 @@ class Explainer:
         self._real_usage: list[int] = (self._real.astype(int) @ catalog.links).astype(int).tolist()
         self._mention = lru_cache(_APPS_REMEMBERED)(partial(_mention, catalog))
 
-    def result(self, api: int, score: float, evidence: Sequence[ev.Evidence]) -> Result:
+    def result(
+        self, api: int, score: float, evidence: Sequence[ev.Evidence], beside: Sequence[int] = ()
+    ) -> Result:
+        """One API with its reasons. `beside` holds the APIs in use, and a plan's other picks."""
         record = self._catalog.apis[api]
         # Plain values and one call into pydantic, since each call is slow.
         fields = {
@@ -40,7 +43,7 @@ class Explainer:
             "tags": record.tags,
             "attributes": record.attributes,
             "deprecated": record.deprecated,
-            "paths": self._paths(evidence),
+            "paths": self._paths(evidence, beside),
         }
         return Result.model_validate(fields)
 
@@ -82,22 +85,20 @@ class Explainer:
             return f'{_NOUNS[apps[0].example]}s "{apps[0].app.name}" and "{apps[1].app.name}"'
         return " and ".join([f'{_NOUNS[app.example]} "{app.app.name}"' for app in apps])
 
-    def _paths(self, evidence: Sequence[ev.Evidence]) -> list[Connection | dict[str, Any]]:
-        via: dict[int, list[dict[str, str]]] = {}
-        for item in evidence:
-            if isinstance(item, ev.UsedWith):
-                known = self._catalog.apis[item.known]
-                for app in item.apps[:_APPS_NAMED].tolist():
-                    via.setdefault(app, []).append({"id": known.id, "name": known.title})
-        for item in evidence:
-            if isinstance(item, ev.SimilarApps):
-                for app in item.apps:
-                    via.setdefault(app, [])
-        shown = [(self._mention(app), via[app]) for app in islice(via, _PATHS_SHOWN)]
-        return [
-            {"app": app.app, "example": app.example, "via": apis} if apis else app
-            for app, apis in shown
-        ]
+    def _paths(
+        self, evidence: Sequence[ev.Evidence], beside: Sequence[int]
+    ) -> list[Connection | dict[str, Any]]:
+        together = [item for item in evidence if isinstance(item, ev.UsedWith)]
+        similar = [a for item in evidence if isinstance(item, ev.SimilarApps) for a in item.apps]
+        apps = [app for item in together for app in item.apps[:_APPS_NAMED].tolist()] + similar
+        known = dict.fromkeys([*(item.known for item in together), *beside])
+        apis = [self._catalog.apis[api] for api in known]
+        paths: list[Connection | dict[str, Any]] = []
+        for app in islice(dict.fromkeys(apps), _PATHS_SHOWN):
+            path, used = self._mention(app), self._catalog.apps[app].apis
+            via = [{"id": api.id, "name": api.title} for api in apis if api.id in used]
+            paths.append(vars(path) | {"via": via, "similar": app in similar} if via else path)
+        return paths
 
 
 def reference(api: Api) -> Reference:
@@ -105,11 +106,11 @@ def reference(api: Api) -> Reference:
 
 
 def _mention(catalog: Catalog, index: int) -> Connection:
-    """An app as reasons and paths show it."""
+    """An app as reasons show it, and as a path does if it is only similar to the text."""
     app = catalog.apps[index]
     label = app.title if app.name or not app.description else f"{app.id}: {app.description}"
     shown = Reference(id=app.id, name=shorten(label, _LABEL_LENGTH))
-    return Connection(app=shown, example=app.example)
+    return Connection(app=shown, example=app.example, similar=True)
 
 
 def shorten(text: str, length: int) -> str:

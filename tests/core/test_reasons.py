@@ -95,8 +95,9 @@ def test_every_reason_and_path_is_true(explained, data):
         for path in result.paths:
             app = catalog.apps[catalog.app_index[path.app.id]]
             via = {api.id for api in path.via}
-            assert via <= set(uses)
-            assert {result.id, *via} <= set(app.apis)
+            assert via == set(uses) & set(app.apis)
+            assert result.id in app.apis
+            assert via or path.similar
             assert path.example == app.example
 
 

@@ -1,18 +1,22 @@
 import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx2
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from apirec import Api, App, Catalog, Recommender
+
+expect.set_options(timeout=30_000)
 
 MARKUP = '<img src="x" onerror="window.ran = 1"><script>window.ran = 1</script>'
 ODD_APIS = [
@@ -21,6 +25,16 @@ ODD_APIS = [
         name="Ledger",
         description="Bookkeeping journal entries",
         tags=["SMS"],
+    ),
+    Api(
+        id="aviary",
+        name="Ornithologically Birdwatch",
+        description="Songbird habitats. " * 30,
+        aliases=["Twilio Birds"],
+        docs="https://example.com/birds",
+        sdks=["pypi:birdwatch"],
+        variables=["BIRDWATCH_KEY"],
+        operations=[f"count flock {n}" for n in range(14)],
     ),
     Api(id="twin-a", name="Twin", description="Horoscopes", url="https://example.com/twin"),
     Api(id="twin-b", name="Twin", description="Horoscopes", tags=["stars"], resource=True),
@@ -123,39 +137,78 @@ def token():
 
 @pytest.fixture(scope="session")
 def locked(odd_model, token, tmp_path_factory):
-    """A server on all addresses. Tests reach it on 127.0.0.1 alone."""
+    """Two workers on all addresses. Tests reach it on 127.0.0.1 alone."""
     folder = tmp_path_factory.mktemp("locked")
     (folder / "token").write_text(f"{token}\r\n", encoding="utf-8-sig")
     options = ["--model", odd_model, "--host", "0.0.0.0", "--token-file", folder / "token"]
-    with _running(folder, *options) as running:
+    with _running(folder, *options, "--workers", 2) as running:
         yield running
 
 
+@pytest.fixture(scope="session")
+def proxy(locked, tmp_path_factory):
+    """The URL of `locked` behind nginx, set up as docs/server.md says."""
+    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not nginx:
+        pytest.skip("needs nginx")
+    manual = (Path(__file__).parents[2] / "docs/server.md").read_text("utf-8")
+    location = re.search(r"^location .*?^}", manual, re.M | re.S)[0]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    folder = tmp_path_factory.mktemp("nginx")
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (folder / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log off; {"".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+            server {{
+                listen 127.0.0.1:{port};
+                {location.replace("http://127.0.0.1:8000", locked.url)}
+            }}
+        }}""")
+    with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
+        try:
+            _eventually(lambda: process.poll() is not None or (folder / "nginx.pid").exists())
+            assert process.poll() is None
+            yield f"http://127.0.0.1:{port}/apirec/"
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        # No name resolves, so the browser reaches nothing but the tests' own servers.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=found, args=[offline])
+
+
 @pytest.fixture
-def proxy(locked):
-    """The URL of a reverse proxy that offers `locked` under a path prefix, and nothing else."""
-    prefix = "/tools/apirec"
+def visit(browser):
+    """Open a page, and fail on a script error, a broken policy or a request to elsewhere."""
+    faults, contexts = [], []
 
-    class Forward(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if not self.path.startswith(f"{prefix}/"):
-                self.send_error(404)
-                return
-            reply = locked.http.request(
-                self.command,
-                self.path.removeprefix(prefix),
-                headers={**self.headers, "Host": "portal.example.com"},
-                content=self.rfile.read(int(self.headers.get("Content-Length", 0))),
-            )
-            self.send_response_only(reply.status_code)
-            for header in reply.headers.items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(reply.content)
+    def open_page(url, state=None, prepare=None, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        home = url.partition("#")[0]
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda note: "Security" in note.text and faults.append(note.text))
+        page.on(
+            "request",
+            lambda sent: sent.url.removeprefix("blob:").startswith(home) or faults.append(sent.url),
+        )
+        if prepare:
+            prepare(page)
+        reply = page.goto(f"{url}#{urlencode(state, doseq=True)}" if state else url)
+        assert "default-src 'none'" in reply.headers["content-security-policy"]
+        return page
 
-        do_POST = do_GET
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Forward) as forwarder:
-        threading.Thread(target=forwarder.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{forwarder.server_port}{prefix}/"
-        forwarder.shutdown()
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,5 +1,6 @@
 """Who may use the server, and what it tells its log."""
 
+import json
 import socket
 
 import httpx2
@@ -9,6 +10,7 @@ from starlette.testclient import TestClient
 from apirec.engine import Engine
 from apirec.progress import log
 from apirec.server.app import create_app
+from apirec.server.schemas import MAX_BODY_BYTES
 from apirec.server.settings import Settings
 
 QUERY = {"text": "send SMS"}
@@ -49,6 +51,9 @@ def test_the_openapi_document_holds_under_a_proxys_prefix(proxy, token):
         reply = http.get(f"{proxy}openapi.json")
         base = reply.url.join(reply.json()["servers"][0]["url"])
         assert http.post(f"{base}v1/recommend", json=QUERY).json()["results"]
+        largest = json.dumps(QUERY).ljust(MAX_BODY_BYTES)
+        assert http.post(f"{base}v1/recommend", content=largest).json()["results"]
+        assert http.get(f"{base}v1/apis/team%2Fbilling%20v2%3F%23%25").json()["name"] == "Ledger"
 
 
 @pytest.mark.parametrize(

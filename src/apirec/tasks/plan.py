@@ -181,7 +181,7 @@ class _Planner:
             evidence = relevance.explain(api) + used_with(
                 self._engine.catalog, beside, api, limit=1
             )
-            return self._engine.explainer.result(api, float(choice.scores[api]), evidence)
+            return self._engine.explainer.result(api, float(choice.scores[api]), evidence, beside)
 
         fitting = self._substitutes(choice.api) >= _SAME_KIND / 2
         if relevance.phrase.short:  # whatever fits it as well does the same job, unless tags differ

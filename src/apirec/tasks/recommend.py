@@ -107,7 +107,7 @@ def _answer(engine: Engine, resolved: Resolved, ranking: Ranking) -> Answer:
             resolved.where
         )
     return Answer(
-        results=engine.results(ranking),
+        results=engine.results(ranking, resolved.request.uses),
         confident=not message,
         message=message,
         ruled_out=engine.references(resolved.reading.ruled_out),

@@ -1,18 +1,28 @@
-// Ties the form, the URL and the results together.
+// Ties the form, the URL and the views together.
 
+import { prepare, resolve } from "./answers.js";
+import { label } from "./apis.js";
 import { call, session, token, useToken } from "./client.js";
 import { setUpCombobox } from "./combobox.js";
-import { button, byId, count, fill, h, refill } from "./dom.js";
-import { listView, planView } from "./results.js";
-import { readState, splitFilter, toFilters, toUrl } from "./state.js";
+import { showDetails } from "./details.js";
+import { button, byId, count, failure, fill, h, notice, refill } from "./dom.js";
+import { withEdit } from "./edits.js";
+import { showFilters } from "./filters.js";
+import { listView } from "./list.js";
+import { planView } from "./plan.js";
+import { showReading } from "./reading.js";
+import { stackView } from "./stack.js";
+import { VIEWS, filterKey, readState, splitFilter, toUrl, unique, without } from "./state.js";
 
 const TYPING_PAUSE_MS = 150;
+const MODEL_CHECK_MS = 5000;
 const PAGE_SIZE = 10;
 const MAX_RESULTS = 100;
+const DRAW = { plan: planView, list: listView, stack: stackView };
 const EXAMPLES = [
   "Dog-walking app with live tracking, card payments and SMS reminders",
-  "Online shop with product search, shipping labels and email receipts",
-  "Trip planner with flight search, weather forecasts and currency conversion",
+  "Online shop with product search, shipping labels and email receipts. We already use Stripe.",
+  "Weather dashboard with a map and currency conversion, using only APIs that need no key",
 ];
 
 let state = readState();
@@ -20,122 +30,179 @@ let catalog;
 let wanted = PAGE_SIZE;
 let request = new AbortController();
 let typing;
-const names = new Map(); // by API id
+/** What the views were last drawn from: the state, its reading, and the actions. */
+let page;
 
-const page = {
-  opened: new Map(),
-  hide: (api) => enlist("exclude", api),
-  filter: (key, value) => change({ where: including(state.where, `${key}=${value}`) }),
+const isBlank = () => !state.text.trim() && !state.uses.length && !state.edits.length;
+/** With nothing typed, the starter shows an example. Acting on its results adopts its text. */
+const shownText = () => (isBlank() && catalog.starter ? EXAMPLES[0] : state.text);
+
+const actions = {
+  change,
+  tell,
+  moreButton,
+  open: (api) => change({ api }),
+  hide: (id) => change({ exclude: unique([...state.exclude, id]) }, `${label(id)} is hidden.`),
+  remove: (id) => change(leaving(id), `${label(id)} has left your stack.`),
+  chooseAll: (picks) => change(joining(picks)),
+
+  /** Put an API in the stack, perhaps for a need, and in place of another. */
+  choose(id, need, replaced) {
+    const rest = { ...state, ...(replaced && leaving(replaced)) };
+    const inherited = state.chosen
+      .filter(([, api]) => api === replaced)
+      .map(([text]) => [text, id]);
+    change({ ...rest, ...joining([...inherited, [need, id]], rest) });
+  },
+
+  filter(key, value) {
+    const filter = `${key}=${value}`;
+    const others = state.where.filter((other) => filterKey(other) !== filterKey(filter));
+    change({ where: [...others, filter] });
+  },
+
+  edit(kind, item, to) {
+    const renamed = ([need, id]) => [kind === "need" && need === item?.text ? to : need, id];
+    const chosen = state.chosen.map(renamed).filter(([need]) => need);
+    const fields = { text: shownText(), chosen, edits: withEdit(state.edits, kind, item, to) };
+    change(fields, !to && `Removed “${item.text}”.`);
+  },
 };
 
-async function findAlternatives(api, ruledOut) {
-  const exclude = [...state.exclude, ...state.uses, ...ruledOut.map(({ id }) => id)];
-  const answer = await call("alternatives", { ...toFilters(state), exclude, api, k: 4 });
-  return answer.confident ? answer.results : []; // the rest are only guesses
+/** The changes that put APIs in the stack, each given as [its need or nothing, its id]. */
+function joining(choices, from = state) {
+  const added = choices.map(([, id]) => id);
+  return {
+    text: shownText(),
+    uses: unique([...from.uses, ...added]),
+    exclude: without(from.exclude, ...added),
+    chosen: [...new Map([...from.chosen, ...choices.filter(([need]) => need)])],
+  };
 }
 
-const including = (list, item) => [...new Set([...list, item])];
-const without = (list, item) => list.filter((other) => other !== item);
-
-/** Put an API in `uses` or `exclude`, and take it from the other. */
-function enlist(list, { id, name }, fields = {}) {
-  names.set(id, name);
-  const other = list === "uses" ? "exclude" : "uses";
-  change({ ...fields, [list]: including(state[list], id), [other]: without(state[other], id) });
+/** The changes that take an API from the stack, even if the description names it. */
+function leaving(id) {
+  const named = page?.reading.inUse.some((api) => api.id === id);
+  return {
+    uses: without(state.uses, id),
+    chosen: state.chosen.filter(([, api]) => api !== id),
+    edits: named ? withEdit(state.edits, "use", { original: id }, "") : state.edits,
+  };
 }
 
-/** Apply a change as one step, which the browser's Back button undoes. */
-function change(fields) {
+/** Apply a change as one step, which Back undoes. With a message, an Undo button does too. */
+function change(fields, message) {
+  const before = state;
   history.replaceState(null, "", toUrl(state));
   state = { ...state, ...fields };
   if (toUrl(state) !== location.href) history.pushState(null, "", toUrl(state));
-  render();
+  tell(message, () => change(before));
+  render(before);
 }
 
-function render() {
-  wanted = PAGE_SIZE;
+/** Show a message at the foot of the window, or clear it. */
+function tell(message, undo) {
+  const content = message && [
+    h("span", {}, message),
+    undo && button("undo", "", { click: undo }, "Undo"),
+    button("dismiss", "", { "aria-label": "Dismiss", click: () => tell() }),
+  ];
+  refill(byId("toast"), byId("results"), content);
+}
+
+function render(before) {
   if (byId("text").value !== state.text) byId("text").value = state.text;
   for (const name of ["deprecated", "resources"]) {
     byId(name).checked = state[name];
     byId(name).parentElement.hidden = !catalog[name] && !state[name];
   }
+  const sameQuery = before && page && toUrl({ ...before, api: state.api }) === toUrl(state);
+  if (sameQuery && before.api !== state.api) return showDetails({ ...page, state });
+  if (before && before.view !== state.view) wanted = PAGE_SIZE;
   renderChips();
-  // A shared link holds ids alone.
-  for (const id of [...state.uses, ...state.exclude].filter((id) => !names.has(id))) {
-    names.set(id, id);
-    call(`apis/${encodeURIComponent(id)}`).then(
-      (api) => {
-        names.set(id, api.name);
-        renderChips();
-      },
-      () => {}, // the chip keeps its id, and the results say what is wrong
-    );
-  }
   renderResults();
 }
 
 function renderChips() {
-  const chips = (list, label) =>
-    state[list].map((item) => {
-      const text = label(item);
-      const click = () => change({ [list]: without(state[list], item) });
-      const attributes = { "aria-label": `Remove ${text}`, click };
-      return h("li", {}, button("remove", item, attributes, h("bdi", {}, text)));
-    });
-  const name = (id) => names.get(id) ?? id;
-  refill(byId("stack"), byId("uses"), chips("uses", name));
+  const chip = (text, click, style) => {
+    const attributes = { class: style, "aria-label": `Remove ${text}`, click };
+    return h("li", {}, button("remove", text, attributes, h("bdi", {}, text)));
+  };
+  const { inUse = [], ruledOut = [] } = page?.reading ?? {};
+  const style = (item) => (page?.unknown.has(item) ? "unknown" : undefined);
+  const drop = (list, item) => () => change({ [list]: without(state[list], item) });
+  const allow = (id) => () => actions.edit("out", { original: id, text: `not ${label(id)}` }, "");
+  const stack = unique([...state.uses, ...inUse.map(({ id }) => id)]);
+  refill(
+    byId("stack"),
+    byId("uses"),
+    stack.map((id) => chip(label(id), () => actions.remove(id), style(id))),
+  );
   refill(
     byId("limits"),
     byId("filters").firstElementChild,
-    chips("where", (filter) => splitFilter(filter).join(": ")),
-    chips("exclude", (id) => `hidden: ${name(id)}`),
+    state.where.map((each) => chip(splitFilter(each).join(": "), drop("where", each), style(each))),
+    state.exclude.map((id) => chip(`hidden: ${label(id)}`, drop("exclude", id))),
+    ruledOut.map(({ id }) => chip(`ruled out: ${label(id)}`, allow(id))),
   );
+  byId("view-stack").lastElementChild.textContent = stack.length || "";
 }
 
 async function renderResults() {
   clearTimeout(typing);
   request.abort();
   const { signal } = (request = new AbortController());
-  const blank = !state.text.trim() && !state.uses.length;
-  const sample = blank && catalog.starter;
-  const text = sample ? EXAMPLES[0] : state.text.trim().toWellFormed();
-  const view = text || blank ? state.view : "list"; // a plan needs a description
-  byId("view-plan").disabled = !text && !blank;
-  for (const name of ["plan", "list"])
-    byId(`view-${name}`).setAttribute("aria-pressed", name === view);
-  if (blank && !sample) return showResults("", welcome());
-
   byId("results").setAttribute("aria-busy", "true");
-  const query = { text, uses: state.uses, ...toFilters(state) };
   try {
-    const answer = await (view === "plan"
-      ? call("plan", query, signal)
-      : call("recommend", { ...query, k: wanted }, signal));
-    // Adding one of the example's results adopts its description too.
-    const add = (api) => enlist("uses", api, sample ? { text } : {});
-    const draw = view === "plan" ? planView : listView;
-    const { status, content } = draw(answer, {
-      ...page,
-      add,
-      alternatives: (api) => findAlternatives(api, answer.ruled_out),
-      hasText: Boolean(text),
-      filtered: state.where.length + state.exclude.length > 0,
-    });
-    const full = view === "list" && answer.results.length === wanted && wanted < MAX_RESULTS;
-    const more = full && button("more", "", { class: "more", click: showMore }, "Show more");
-    const note =
-      sample &&
-      h(
-        "p",
-        { class: "notice" },
-        "These results are for an example. Describe your own app to replace them.",
-      );
-    showResults(status, [note, content, more]);
+    const { unknown, ...lists } = await resolve(state, catalog);
+    signal.throwIfAborted();
+    state = { ...state, ...lists };
+    const shown = { ...state, text: shownText() };
+    const prepared = await prepare(shown, unknown, catalog, signal);
+    signal.throwIfAborted();
+    const notes = [];
+    const current = { ...actions, ...prepared, state: shown, catalog, unknown, wanted, signal };
+    page = Object.assign(current, { report: (answer) => report(answer, current, notes) });
+    renderChips();
+    showFilters(page);
+    showDetails(page);
+    const { status, content } = await chooseView()(page);
+    signal.throwIfAborted();
+    showReading(page);
+    renderChips();
+    const example =
+      shown.text !== state.text && "This is an example. Describe your own app to replace it.";
+    const ignored = [...state.uses, ...state.where].filter((item) => unknown.has(item));
+    const warnings = ignored.map((item) =>
+      notice(`${unknown.get(item)} It is ignored.`, "warning"),
+    );
+    showResults(status, [notice(example), warnings, notes, content]);
   } catch (error) {
-    if (signal.aborted) return;
-    const retry =
-      error.status !== 422 && button("retry", "", { click: renderResults }, "Try again");
-    showResults("", h("p", { class: "notice error", role: "alert" }, error.message, retry));
+    if (!signal.aborted) showResults("", failure(error, renderResults));
+  }
+}
+
+/** Mark the view that is asked for, or the list if there is nothing to plan, and give it. */
+function chooseView() {
+  const { query, reading, stack } = page;
+  const empty = !query.text && !stack.length;
+  const unplanned = !catalog.plans || (!page.state.text.trim() && !reading.needs.length && !empty);
+  const view = state.view === "plan" && unplanned ? "list" : state.view;
+  byId("view-plan").disabled = unplanned;
+  for (const name of VIEWS) byId(`view-${name}`).setAttribute("aria-pressed", name === view);
+  return empty && view !== "stack" ? welcome : DRAW[view];
+}
+
+/** Take from an answer what every view shows: which constraints held, and deprecated APIs. */
+function report({ constraints, in_use: inUse }, { reading }, notes) {
+  for (const item of reading.constraints) {
+    const { applied, where } = constraints.find(({ text }) => text === item.text) ?? item;
+    Object.assign(item, { applied, where });
+  }
+  for (const { id, successor } of inUse.filter((api) => api.deprecated)) {
+    const click = () => actions.choose(successor.id, undefined, id);
+    const move = successor && button("move", id, { click }, `Use ${label(successor.id)} instead`);
+    notes.push(notice([`${label(id)} is deprecated.`, move], "warning"));
   }
 }
 
@@ -145,15 +212,21 @@ function showResults(status, content) {
   refill(byId("results"), byId("results"), content);
 }
 
-async function showMore() {
-  const seen = wanted;
-  wanted += PAGE_SIZE;
-  await renderResults();
-  byId("results").querySelectorAll('[data-action="add"]')[seen]?.focus();
+function moreButton(shown) {
+  const click = async () => {
+    wanted += PAGE_SIZE;
+    await renderResults();
+    byId("results").querySelectorAll(".card")[shown]?.querySelector("button")?.focus();
+  };
+  return (
+    shown === wanted &&
+    wanted < MAX_RESULTS &&
+    button("more", "", { class: "more", click }, "Show more")
+  );
 }
 
 function welcome() {
-  return h(
+  const content = h(
     "div",
     { class: "welcome" },
     h("img", { src: "static/icon.svg", alt: "", width: 44, height: 44 }),
@@ -164,10 +237,11 @@ function welcome() {
       "Plan picks one API for each thing the app must do. Ranked list shows all that fit.",
     ),
   );
+  return { status: "", content };
 }
 
 function renderCatalog() {
-  const { starter, apis, apps, examples, method, filters } = catalog;
+  const { starter, apis, apps, examples, method } = catalog;
   const parts = [starter && "Starter catalog", count(apis, "API"), apps && count(apps, "app")];
   byId("summary").textContent = [...parts, examples && count(examples, "example")]
     .filter(Boolean)
@@ -180,31 +254,8 @@ function renderCatalog() {
   byId("text").placeholder = starter ? EXAMPLES[0] : "What must it do?";
   byId("examples").hidden = !starter;
   const example = (text) =>
-    h("li", {}, button("example", text, { click: () => change({ text }) }, text));
+    h("li", {}, button("example", text, { click: () => change({ text, edits: [] }) }, text));
   fill(byId("examples").lastElementChild, EXAMPLES.slice(1).map(example));
-  fill(byId("choices"), Object.entries(filters).map(filterMenu));
-}
-
-function filterMenu([key, counts]) {
-  const values = Object.keys(counts).sort((a, b) => a.localeCompare(b));
-  const options = values.map((value) => h("option", { value }, `${value} (${counts[value]})`));
-  const menu = h("select", {}, h("option", { value: "" }, "Add…"), options);
-  // On a closed menu each arrow or letter key is a change, so the keyboard commits with Enter.
-  let stepping = false;
-  const commit = () => {
-    if (menu.value) page.filter(key, menu.value);
-    menu.value = "";
-  };
-  menu.addEventListener("keydown", (event) => {
-    stepping = true;
-    setTimeout(() => (stepping = false));
-    if (event.key !== "Enter" || !menu.value) return;
-    event.preventDefault();
-    commit();
-  });
-  menu.addEventListener("change", () => stepping || commit());
-  menu.addEventListener("blur", commit);
-  return h("label", {}, h("bdi", {}, key), menu);
 }
 
 function show(screen) {
@@ -214,19 +265,22 @@ function show(screen) {
 
 async function connect() {
   try {
-    catalog = await call("catalog");
+    catalog = await call("v1/catalog");
   } catch (error) {
     byId("offline-reason").textContent = error.message;
     if (error.status !== 401) show("offline");
     return;
   }
+  const arriving = byId("workspace").hidden;
   renderCatalog();
   render();
   show("workspace");
-  if (matchMedia("(pointer: fine)").matches) byId("text").focus(); // a phone would raise its keyboard
+  // A phone would raise its keyboard.
+  if (arriving && matchMedia("(pointer: fine)").matches) byId("text").focus();
 }
 
 function askForToken(refused) {
+  byId("details").close();
   show("sign-in");
   byId("token-error").textContent = refused ? "That token was not accepted." : "";
   byId("token").select();
@@ -243,9 +297,18 @@ async function copyLink() {
   }
 }
 
+/** The first click moves another API under the pointer, so a second or a held key is ignored. */
+function ignoreRepeats(event) {
+  const repeated = event.detail > 1 || (event.repeat && event.key === "Enter");
+  if (!repeated || !event.target.closest("[data-action]:is(button), a, dialog:modal")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 byId("text").addEventListener("input", ({ target }) => {
-  state.text = target.value;
+  state = { ...state, text: target.value };
   wanted = PAGE_SIZE;
+  tell(); // its Undo would take the typing back too
   clearTimeout(typing);
   typing = setTimeout(() => {
     renderResults();
@@ -255,8 +318,13 @@ byId("text").addEventListener("input", ({ target }) => {
 for (const name of ["deprecated", "resources"]) {
   byId(name).addEventListener("change", ({ target }) => change({ [name]: target.checked }));
 }
-for (const view of ["plan", "list"])
-  byId(`view-${view}`).addEventListener("click", () => change({ view }));
+for (const view of VIEWS) byId(`view-${view}`).addEventListener("click", () => change({ view }));
+for (const type of ["click", "keydown"]) addEventListener(type, ignoreRepeats, { capture: true });
+byId("filters").addEventListener("toggle", () => page && showFilters(page));
+byId("details").addEventListener("close", ({ target }) => {
+  if (state.api && !target.open) change({ api: "" });
+});
+byId("close").addEventListener("click", () => byId("details").close());
 byId("share").addEventListener("click", copyLink);
 byId("reconnect").addEventListener("click", connect);
 byId("sign-in").addEventListener("submit", (event) => {
@@ -267,9 +335,16 @@ byId("sign-in").addEventListener("submit", (event) => {
   connect();
 });
 session.addEventListener("locked", () => askForToken(Boolean(token)));
+session.addEventListener("retrained", () => catalog && connect());
+setInterval(() => document.hidden || call("healthz").catch(() => {}), MODEL_CHECK_MS);
 addEventListener("popstate", () => {
+  const before = state;
   state = readState();
-  if (catalog) render();
+  tell();
+  if (catalog) render(before);
 });
-setUpCombobox({ isTaken: (id) => state.uses.includes(id), choose: (api) => enlist("uses", api) });
+setUpCombobox({
+  isTaken: (id) => (page?.stack ?? state.uses).includes(id),
+  choose: actions.choose,
+});
 connect();

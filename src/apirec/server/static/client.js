@@ -2,9 +2,11 @@
 
 const TOKEN_KEY = `apirec token ${location.pathname}`;
 
-/** Fires "locked" when the server wants a token, or another one. */
+/** Fires "locked" when the server wants a token, and "retrained" when its model has changed. */
 export const session = new EventTarget();
+export const limits = { seconds: 15 };
 
+let model;
 export let token = "";
 try {
   token = sessionStorage.getItem(TOKEN_KEY) ?? "";
@@ -21,16 +23,61 @@ export function useToken(value) {
   }
 }
 
+/** The server's JSON, or an error with a message for the user and any HTTP `status`. */
 export async function call(path, body, signal) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const post = body && { method: "POST", body: JSON.stringify(body) };
-  if (post) headers["Content-Type"] = "application/json";
-  const response = await fetch(`v1/${path}`, { ...post, headers, signal }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (response.ok) return response.json();
+  const { response, text } = await send(path, body, signal);
   if (response.status === 401) session.dispatchEvent(new Event("locked"));
-  const { error } = await response.json().catch(() => ({}));
-  const message = error ?? `The server answered with status ${response.status}.`;
+  const served = response.headers.get("Apirec-Model");
+  if (!served && !response.headers.get("Content-Type")?.includes("json")) {
+    const status = response.ok ? "" : ` (status ${response.status})`;
+    throw new Error(`Something other than apirec answered${status}, such as a proxy.`);
+  }
+  const previous = model;
+  model = served ?? model;
+  if (previous && model !== previous) session.dispatchEvent(new Event("retrained"));
+  const answer = parse(text);
+  if (response.ok && answer) return answer;
+  const message = answer?.error ?? `The answer cannot be read (status ${response.status}).`;
   throw Object.assign(new Error(message), { status: response.status });
+}
+
+async function send(path, body, signal) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const post = body && { method: "POST", body: JSON.stringify(body, wellFormed) };
+  if (post) headers["Content-Type"] = "application/json";
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), limits.seconds * 1000);
+  try {
+    const either = AbortSignal.any([late.signal, signal ?? late.signal]);
+    const response = await fetch(path, { ...post, headers, signal: either });
+    return { response, text: await response.text() };
+  } catch {
+    const fault = late.signal.aborted ? "took too long to answer" : "cannot be reached";
+    throw new Error(`The server ${fault}.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+
+function parse(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A function of one key whose answers are kept until the model changes. Failures are not kept. */
+export function cached(load) {
+  const answers = new Map();
+  session.addEventListener("retrained", () => answers.clear());
+  return (key) => {
+    if (!answers.has(key)) {
+      answers.set(key, load(key));
+      answers.get(key).catch(() => answers.delete(key));
+    }
+    return answers.get(key);
+  };
 }

@@ -1,5 +1,6 @@
 // The field that completes API names, after the ARIA combobox pattern.
 
+import { label, remember } from "./apis.js";
 import { call } from "./client.js";
 import { byId, fill, h } from "./dom.js";
 
@@ -8,7 +9,7 @@ const SHOWN = 7;
 export function setUpCombobox({ isTaken, choose }) {
   const [input, list, status] = ["uses", "options", "uses-status"].map(byId);
   let options = [];
-  let active = 0;
+  let active = -1;
   let request = new AbortController();
   let searching = Promise.resolve();
 
@@ -17,28 +18,47 @@ export function setUpCombobox({ isTaken, choose }) {
     list.hidden = !apis.length;
     input.setAttribute("aria-expanded", String(!list.hidden));
     fill(list, apis.map(option));
-    highlight(0);
+    highlight(-1);
   }
 
   function option(api, index) {
-    const note = [api.deprecated && "Deprecated", api.alias && `Also called ${api.alias}`];
+    const taken = isTaken(api.id);
+    const flags = [
+      api.match === "near" && "similar name",
+      api.deprecated && "deprecated",
+      taken && "in your stack",
+    ];
+    const about = [api.alias && `Also called ${api.alias}`, api.description];
     return h(
       "li",
-      { id: `option-${index}`, role: "option", click: () => take(api) },
-      h("bdi", {}, api.name),
-      h("small", {}, [...note, api.description].filter(Boolean).join(" · ")),
+      { id: `option-${index}`, role: "option", "aria-disabled": taken, click: () => take(api) },
+      h("bdi", {}, label(api.id)),
+      flags.map((flag) => flag && h("span", { class: "flag" }, flag)),
+      h("small", {}, about.filter(Boolean).join(" · ")),
     );
   }
 
+  /** Make an option the one that Enter takes, or none for -1. */
   function highlight(index) {
-    input.removeAttribute("aria-activedescendant");
-    if (!options.length) return;
-    active = (index + options.length) % options.length;
+    active = index;
     [...list.children].forEach((item, place) =>
       item.setAttribute("aria-selected", place === active),
     );
+    input.removeAttribute("aria-activedescendant");
+    if (active < 0) return;
     input.setAttribute("aria-activedescendant", `option-${active}`);
     list.children[active].scrollIntoView({ block: "nearest" });
+  }
+
+  /** Why Enter alone must not take the first option, if it must not. */
+  function doubt([first, second]) {
+    if (!first) return "No API has that name.";
+    if (first.match === "near")
+      return "No API has that name. Choose a similar one if you meant it.";
+    if (isTaken(first.id)) return `${label(first.id)} is already in your stack.`;
+    const twins =
+      second?.match === "exact" && second.name.toLowerCase() === first.name.toLowerCase();
+    return twins ? "Several APIs have that name. Choose one." : "";
   }
 
   function close() {
@@ -47,9 +67,10 @@ export function setUpCombobox({ isTaken, choose }) {
   }
 
   function take(api) {
-    input.value = "";
+    if (isTaken(api.id)) return;
+    input.value = status.textContent = "";
     close();
-    choose(api);
+    choose(api.id);
   }
 
   async function search() {
@@ -57,10 +78,15 @@ export function setUpCombobox({ isTaken, choose }) {
     const { signal } = (request = new AbortController());
     const typed = input.value.trim();
     try {
-      const { apis } = await call(`apis?${new URLSearchParams({ q: typed, k: 50 })}`, null, signal);
-      show(apis.filter((api) => !isTaken(api.id)).slice(0, SHOWN));
-      const why = apis.length ? "That API is already in your stack." : "No API has that name.";
-      status.textContent = options.length ? "" : why;
+      const { apis } = await call(
+        `v1/apis?${new URLSearchParams({ q: typed, k: SHOWN })}`,
+        null,
+        signal,
+      );
+      remember(apis);
+      show(apis);
+      status.textContent = typed && doubt(apis);
+      if (apis.length && !doubt(apis)) highlight(0);
     } catch (error) {
       if (signal.aborted) return;
       show([]);
@@ -81,12 +107,13 @@ export function setUpCombobox({ isTaken, choose }) {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       event.preventDefault();
       if (list.hidden) searching = search();
-      else highlight(active + (event.key === "ArrowDown" ? 1 : -1));
+      else if (event.key === "ArrowDown") highlight((active + 1) % options.length);
+      else highlight((active > 0 ? active : options.length) - 1);
     }
     if (event.key === "Enter") {
       if (list.hidden && input.value.trim()) searching = search();
       await searching; // a quick typist is ahead of the list
-      if (options.length) take(options[active]);
+      if (active >= 0) take(options[active]);
     }
   });
 }
