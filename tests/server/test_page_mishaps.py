@@ -177,3 +177,33 @@ def test_at_320_pixels_words_stay_whole_and_descriptions_open(server, visit):
     assert page.evaluate(BROKEN_WORDS) == []
     card.get_by_role("button", name="More").click()
     assert not card.locator(".description").evaluate(cut)
+
+
+def test_a_language_model_is_asked_after_a_pause_and_given_time(server, visit):
+    summary, asked = server.http.get("/v1/catalog").json() | {"llm": True}, []
+
+    def prepare(page):
+        page.clock.install(time=0)
+        page.route("**/v1/catalog", lambda route: route.fulfill(json=summary))
+        page.route("**/v1/plan", lambda route: asked.append(route))
+
+    def ask(*drafts):
+        for text in drafts:
+            page.get_by_label("Describe the app").fill(text)
+            page.clock.run_for(1000)
+        with page.expect_request("**/v1/plan"):
+            page.clock.run_for(1000)
+        expect(page.locator("#status")).to_contain_text("language model is reading")
+        return asked[-1]
+
+    page = visit(server.url, prepare=prepare)
+    settled(page)
+    page.clock.pause_at(3600)
+    plan = ask("A gym", TEXT)
+    page.clock.fast_forward("04:59")
+    plan.continue_()
+    expect(page.locator(".card")).to_have_count(2)
+    assert [route.request.post_data_json["text"] for route in asked] == [TEXT]
+
+    ask("maps").fulfill(status=502, json={"error": "The language model did not answer."})
+    expect(page.get_by_role("alert")).to_have_text("The language model did not answer.Try again")

@@ -18,6 +18,9 @@ let lastRead = {};
 session.addEventListener("retrained", () => (lastRead = {}));
 const checkKey = cached((key) => call("v1/filters", { where: { [key]: [] } }));
 
+/** Whether the server has read this description already, or there is nothing to read. */
+export const isRead = (text) => ["", lastRead.text].includes(text.trim());
+
 export async function ask(task, query, signal) {
   const answer = await call(`v1/${task}`, query, signal);
   const offered = (answer.needs ?? []).flatMap((need) => [need.met_by, ...need.alternatives]);

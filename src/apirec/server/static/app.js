@@ -1,8 +1,8 @@
 // Ties the form, the URL and the views together.
 
-import { prepare, resolve } from "./answers.js";
+import { isRead, prepare, resolve } from "./answers.js";
 import { label } from "./apis.js";
-import { call, session, token, useToken } from "./client.js";
+import { call, session, timeLimits, token, useToken } from "./client.js";
 import { setUpCombobox } from "./combobox.js";
 import { showDetails } from "./details.js";
 import { button, byId, count, failure, fill, h, notice, refill } from "./dom.js";
@@ -15,6 +15,9 @@ import { stackView } from "./stack.js";
 import { VIEWS, filterKey, readState, splitFilter, toUrl, unique, without } from "./state.js";
 
 const TYPING_PAUSE_MS = 150;
+const LLM_TYPING_PAUSE_MS = 1500; // each reading costs seconds, and perhaps money
+const LLM_PLAN_SECONDS = 305; // the server gives up at 300, and says why
+const LLM_READING = "The language model is reading the description…";
 const MODEL_CHECK_MS = 5000;
 const PAGE_SIZE = 10;
 const MAX_RESULTS = 100;
@@ -153,6 +156,7 @@ async function renderResults() {
   request.abort();
   const { signal } = (request = new AbortController());
   byId("results").setAttribute("aria-busy", "true");
+  if (catalog.llm && !isRead(shownText())) byId("status").textContent = LLM_READING;
   try {
     const { unknown, ...lists } = await resolve(state, catalog);
     signal.throwIfAborted();
@@ -271,6 +275,7 @@ async function connect() {
     if (error.status !== 401) show("offline");
     return;
   }
+  if (catalog.llm) timeLimits.set("v1/plan", LLM_PLAN_SECONDS);
   const arriving = byId("workspace").hidden;
   renderCatalog();
   render();
@@ -310,10 +315,11 @@ byId("text").addEventListener("input", ({ target }) => {
   wanted = PAGE_SIZE;
   tell(); // its Undo would take the typing back too
   clearTimeout(typing);
+  const pause = catalog.llm ? LLM_TYPING_PAUSE_MS : TYPING_PAUSE_MS;
   typing = setTimeout(() => {
     renderResults();
     history.replaceState(null, "", toUrl(state));
-  }, TYPING_PAUSE_MS);
+  }, pause);
 });
 for (const name of ["deprecated", "resources"]) {
   byId(name).addEventListener("change", ({ target }) => change({ [name]: target.checked }));

@@ -1,10 +1,12 @@
 // Calls to the server. URLs are relative, so the page works under a proxy's path prefix.
 
 const TOKEN_KEY = `apirec token ${location.pathname}`;
+const TIME_LIMIT_SECONDS = 15;
 
 /** Fires "locked" when the server wants a token, and "retrained" when its model has changed. */
 export const session = new EventTarget();
-export const limits = { seconds: 15 };
+/** The seconds to wait for the paths that may take longer than the rest. */
+export const timeLimits = new Map();
 
 let model;
 export let token = "";
@@ -46,7 +48,7 @@ async function send(path, body, signal) {
   const post = body && { method: "POST", body: JSON.stringify(body, wellFormed) };
   if (post) headers["Content-Type"] = "application/json";
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), limits.seconds * 1000);
+  const timer = setTimeout(() => late.abort(), (timeLimits.get(path) ?? TIME_LIMIT_SECONDS) * 1000);
   try {
     const either = AbortSignal.any([late.signal, signal ?? late.signal]);
     const response = await fetch(path, { ...post, headers, signal: either });
