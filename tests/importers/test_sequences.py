@@ -94,7 +94,7 @@ def test_nothing_is_lost_and_a_repeat_changes_nothing(team, monkeypatch, seed):
                 for id_, edit in edits.items():
                     assert (team.apis[id_].name, team.apis[id_].note) == edit
                 for api in team.apis.values():
-                    assert api.id in edits or not api.model_extra
+                    assert api.id in edits or api.model_extra.keys() <= {"hosts"}
                     if api.name not in COMMON and not api.id.isdigit():
                         assert ids.setdefault(api.id, api.name) == api.name
                 before = team.saved()

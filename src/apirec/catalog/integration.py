@@ -43,6 +43,7 @@ _SHAPES = {
     "symbols": re.compile(r"(?=.{6}).*[A-Z./:(_].*", re.ASCII),
     "variables": re.compile(r"[A-Z][A-Z0-9_]*(?:_\*)?"),
 }
+FIELDS = tuple(_SHAPES)
 _ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -69,6 +70,10 @@ class Integration:
 def malformed_fields(api: Api) -> list[str]:
     """The integration fields that hold a value of another form, which is ignored."""
     return [field for field in _SHAPES if not all(fits for _, fits in _values(api, field))]
+
+
+def is_host(pattern: str) -> bool:
+    return bool(_SHAPES["hosts"].fullmatch(pattern))
 
 
 def _values(api: Api, field: str) -> Iterator[tuple[str, bool]]:

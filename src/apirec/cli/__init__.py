@@ -49,7 +49,8 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in _COMMANDS:
-    app.command(_command.__name__.removesuffix("_"))(_command)
+    _kind = import_.ImportCommand if _command is import_.import_ else None
+    app.command(_command.__name__.removesuffix("_"), cls=_kind)(_command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from apirec.cli import options
 from apirec.cli.output import print_json, printable
@@ -18,6 +19,18 @@ class DateOrder(StrEnum):
     mdy = "mdy"
 
 
+class ImportCommand(TyperCommand):
+    """Lets `--repos` take several folders, as a shell gives them for `clones/*`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelt: list[str] = []
+        for each in args:
+            if spelt[-2:-1] == ["--repos"] and not each.startswith("-") and each != "starter":
+                spelt.append("--repos")
+            spelt.append(each)
+        return super().parse_args(ctx, spelt)
+
+
 def import_(
     output: Annotated[
         Path,
@@ -26,6 +39,12 @@ def import_(
     sources: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NAME=]SOURCE...", help="Files, folders, or starter."),
+    ] = None,
+    repos: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--repos", metavar="FOLDER...", help="Repositories, or folders of them: each is an app."
+        ),
     ] = None,
     kinds: Annotated[
         list[str] | None,
@@ -66,7 +85,7 @@ def import_(
     """Build or update a catalog from tables, OpenAPI, AsyncAPI, Backstage, n8n and MCP files."""
     from apirec.importers import TableOptions, import_sources
 
-    if not sources and not forget:
+    if not (sources or repos or forget):
         raise ApirecError("Give the files or folders to import: apirec import specs/ -o catalog")
     tables = TableOptions(
         _parse_kinds(kinds or ()),
@@ -77,7 +96,7 @@ def import_(
         kept or (),
     )
     report = import_sources(
-        sources or (), output, tables, strict, forget or (), dry_run, options.workers()
+        sources or (), output, tables, strict, forget or (), dry_run, options.workers(), repos or ()
     )
     for remark in report.broken:
         log.warning("Skipped %s.", remark)

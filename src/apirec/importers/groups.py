@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from apirec.catalog.integration import FIELDS
 from apirec.importers.entries import Entry, Fields, Kind, Release, slug
 from apirec.importers.formats import BY_HAND, FORMATS, INFERRED
 from apirec.importers.ledger import SourceFile
@@ -134,7 +135,8 @@ class Group:
             return _join(list(per_format.values()))
         if all(isinstance(value, dict) for value in values):
             return dict(sorted({k: v for value in values[::-1] for k, v in value.items()}.items()))
-        if key in ("tags", "aliases", "operations", "sources", "apis", "provides"):
+        is_facts = key in FIELDS and all(_are_strings(value) for value in values)
+        if is_facts or key in ("tags", "aliases", "operations", "sources", "apis", "provides"):
             return list(dict.fromkeys(item for value in values for item in value))
         return values[0]
 
@@ -147,6 +149,10 @@ class Group:
                 known.add(name_key(name))
                 aliases.append(name)
         return aliases
+
+
+def _are_strings(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _join(descriptions: list[str]) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from apirec.importers import documents
 from apirec.importers.documents import Broken
 from apirec.importers.entries import Entry
-from apirec.importers.formats import FORMATS, TABLE, grids, table
+from apirec.importers.formats import FORMATS, TABLE, grids, repository, table
 from apirec.importers.formats.columns import header_score
 from apirec.importers.pages import Page, are_whole
 from apirec.importers.source import Source
@@ -76,6 +76,9 @@ def read(source: Source) -> Source:
 def _parts(source: Source) -> Iterator[tuple[str, Iterable[Entry]]]:
     if source.frame is not None:
         yield from _tables([grids.from_frame(source.frame)], source)
+        return
+    if source.path.is_dir():
+        yield repository.NAME, [repository.read(source)]
         return
     data, suffix = documents.read_bytes(source.path), source.path.suffix.lower()
     if data.startswith(b"PK\x03\x04"):

@@ -9,7 +9,7 @@ from apirec.catalog import App, Catalog, storage
 from apirec.collector import collector_paused
 from apirec.errors import ApirecError, did_you_mean
 from apirec.files import PathLike
-from apirec.importers import refresh
+from apirec.importers import refresh, repositories
 from apirec.importers.assembly import assemble
 from apirec.importers.formats.columns import HEADERS
 from apirec.importers.ledger import VERSION, Ledger
@@ -42,11 +42,13 @@ def import_sources(
     forget: Sequence[str] = (),
     dry_run: bool = False,
     workers: int = 1,
+    repos: Sequence[PathLike] = (),
 ) -> Report:
-    """Create the catalog folder `output`, or bring it up to date with these sources."""
+    """Create the catalog folder `output`, or update it from these sources and repositories."""
     folder, home = Path(output), locate(output)
     storage.check_destination(folder)
     roots = find_roots(sources, folder.resolve())
+    roots += repositories.find_roots(repos, folder.resolve())
     with ExitStack() as stack:
         if not folder.exists():
             stack.callback(_remove_if_empty, folder)
@@ -74,6 +76,10 @@ def _build(
     files = refresh.forget(earlier.files, forget)
     ledger = Ledger(version=VERSION, files=files, columns=earlier.columns)
     named = refresh.refresh(ledger, roots, folder, options, workers, report)
+    if any(root.repositories for root in roots):
+        # A first pass gives the APIs to scan for, with their ids and hand edits.
+        known, _ = assemble(ledger, earlier.model_copy(deep=True), existing, Report())
+        repositories.link(ledger, earlier, roots, known.apis, report)
     catalog, unclear = assemble(ledger, earlier, existing, report)
     if lost := [remark for remark in unclear if remark.source in named]:
         raise ApirecError("\n".join(f"{remark}." for remark in lost[:50]))

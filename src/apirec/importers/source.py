@@ -70,6 +70,8 @@ class Source:
         target = Path(os.path.normpath((holder or self.path).parent / unquote(reference)))
         if not is_within(Path(os.path.realpath(target)), self.roots):
             self.note(f"did not follow {reference[:200]}, which is outside the sources")
+        elif Path(os.path.realpath(target)).name.startswith(".env"):
+            self.note(f"did not follow {reference[:200]}, which may hold credentials")
         elif not os.path.isfile(target):  # noqa: PTH113 (false, too, for an impossible name)
             self.note(f"did not follow {reference[:200]}, which does not exist")
         else:

@@ -31,6 +31,7 @@ class Root:
     """Its identity, as in `SourceFile.place`."""
     frame: Any = None
     files: list[Path] = field(default_factory=list)
+    repositories: list[Path] = field(default_factory=list)
     passed_over: list[tuple[Path, str]] = field(default_factory=list)
     broken: list[tuple[Path, str]] = field(default_factory=list)
 
@@ -57,7 +58,7 @@ def boundary(roots: Iterable[Root]) -> frozenset[str]:
 
 
 def find_roots(sources: Iterable[PathLike], output: Path | None) -> list[Root]:
-    found = sorted({_name_and_path(source) for source in sources})
+    found = sorted({name_and_path(source) for source in sources})
     roots = [Root(path, name) for name, path in found if path.resolve() != output]
     given = boundary(roots)
     for root in roots:
@@ -65,7 +66,7 @@ def find_roots(sources: Iterable[PathLike], output: Path | None) -> list[Root]:
     return roots
 
 
-def _name_and_path(source: PathLike) -> tuple[str, Path]:
+def name_and_path(source: PathLike) -> tuple[str, Path]:
     if source == STARTER:
         return STARTER, STARTER_FOLDER.resolve()
     name, path = "", os.fspath(source)

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from apirec.scanning import walk
+from apirec.scanning.report import Unreadable
 from apirec.text.secrets import scrub
 
 MAX_LENGTH = 2000
+_NAMES = ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme")
 _READ = 30_000
 _SHORTEST = 4  # words in a paragraph that is more than a caption or a row of links
 _ABOUT = re.compile(
@@ -18,11 +23,17 @@ _ABOUT = re.compile(
 _MARKUP = re.compile(r"<[^<>]*>|&\w+;|https?://\S+|^\.\. .*|^[=~^-]{3,}$", re.MULTILINE)
 
 
-def is_readme(name: str) -> bool:
-    return name.lower() in ("readme.md", "readme.markdown", "readme.rst", "readme.txt", "readme")
+def description_of(folder: Path) -> str:
+    """What the README at the top of a folder says, or nothing."""
+    with suppress(OSError, Unreadable):
+        files = {each.name.lower(): each for each in folder.iterdir()}
+        for name in _NAMES:
+            if name in files and files[name].is_file(follow_symlinks=False):
+                return _describe(walk.read(str(files[name])).decode(errors="replace"))
+    return ""
 
 
-def describe(readme: str) -> str:
+def _describe(readme: str) -> str:
     """Its opening paragraphs and its sections on features, without code, badges or addresses."""
     kept: list[str] = []
     length = 0

@@ -71,12 +71,12 @@ class Scanner:
             problem = "is not a folder" if root.exists() else "does not exist"
             raise ApirecError(f"{quoted(str(root))} {problem}. Give a repository's folder.")
         found = _Findings(self)
-        for file in walk.walk(root, _is_wanted, found.skip):
+        for file in walk.walk(root, is_source, found.skip):
             try:
                 found.read(file)
             except Unreadable as error:
                 found.skip(file.path, error)
-        return found.report()
+        return found.report(readme.description_of(root))
 
     def has_needle(self, data: bytes) -> bool:
         """False of most files, which then need no decoding."""
@@ -117,7 +117,6 @@ class _Findings:
         self._unconfirmed: dict[str, tuple[list[int], Evidence]] = {}
         self._languages: Counter[str] = Counter()
         self._problems: list[Problem] = []
-        self._description = ""
         self._files = 0
 
     def skip(self, path: str, error: Unreadable) -> None:
@@ -133,14 +132,12 @@ class _Findings:
             if reader or error.__cause__:
                 raise
             return  # a source file so large is generated
-        if readme.is_readme(file.path):
-            self._description = self._description or readme.describe(_decode(data))
-        elif reader:
+        if reader:
             self._read_manifest(file, reader, _decode(data))
         elif syntax := _syntax(file):
             self._read_source(file, syntax, data)
 
-    def report(self) -> Scan:
+    def report(self, description: str) -> Scan:
         uses = [
             Use(
                 id=(api := self._scanner.apis[index]).id,
@@ -152,7 +149,7 @@ class _Findings:
         ]
         return Scan(
             uses=sorted(uses, key=lambda use: (use.name.casefold(), use.id)),
-            description=self._description,
+            description=description,
             languages=[language for language, _ in self._languages.most_common()],
             files=self._files,
             problems=self._problems,
@@ -212,8 +209,9 @@ def _syntax(file: walk.File) -> comments.Syntax | None:
     return comments.syntax_of(file.name) or (comments.SETTINGS if file.is_example_env else None)
 
 
-def _is_wanted(file: walk.File) -> bool:
-    return bool(_syntax(file) or manifests.reader_of(file) or readme.is_readme(file.path))
+def is_source(file: walk.File) -> bool:
+    """Whether a file is code, configuration or a manifest."""
+    return bool(_syntax(file) or manifests.reader_of(file))
 
 
 def _is_laravel_default(file: walk.File, name: str) -> bool:

@@ -1,6 +1,15 @@
 """The outside formats. To add one, write its module and give it a line in `FORMATS`."""
 
-from apirec.importers.formats import asyncapi, backstage, catalog, mcp, n8n, openapi, table
+from apirec.importers.formats import (
+    asyncapi,
+    backstage,
+    catalog,
+    mcp,
+    n8n,
+    openapi,
+    repository,
+    table,
+)
 from apirec.importers.source import Format
 
 TABLE = table.NAME
@@ -16,6 +25,7 @@ FORMATS = {
     "MCP": mcp.FORMAT,
     "catalog": catalog.FORMAT,
     TABLE: table.FORMAT,
+    repository.NAME: repository.FORMAT,
     BY_HAND: Format(rank=0, is_catalog=True),
     INFERRED: Format(rank=6),
 }

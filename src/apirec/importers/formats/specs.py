@@ -10,6 +10,7 @@ from xxhash import xxh32_hexdigest
 
 from apirec.importers.documents import Broken
 from apirec.importers.entries import Entry, Release, says_retired
+from apirec.importers.formats.servers import host_patterns
 from apirec.importers.limits import MAX_LINE, MAX_REFERENCE_CHAIN, MAX_SPEC_PARTS
 from apirec.importers.source import Format, Source
 from apirec.importers.tidy import first_sentence, items, mapping, prose, spell_out, text
@@ -109,6 +110,7 @@ class Spec:
             "name": self._title(text(info.fields.get("title"))),
             "description": "\n".join(about),
             "url": next((url for url in [*urls, *docs] if sites(url)), ""),
+            "hosts": host_patterns(urls, (each.route for each in operations)),
             "tags": [*items(info.fields.get("x-apisguru-categories")), *names],
             "operations": [operation.line for operation in current(operations)],
             "attributes": {"auth": ", ".join(sorted(set(auth) - {""})), "version": version},
