@@ -61,6 +61,8 @@ def test_it_adds_to_a_catalog_and_changes_nothing_in_it(tmp_path, endpoint, llm)
     assert len(written(tmp_path)["big"]) == 5
     (sent,) = endpoint.sent()
     assert len(sent) < 5000
+    schema = endpoint.received[0]["body"]["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["requests"]["minItems"] == 4
     assert not re.search("kq7Zp2vXw9Lm4Tb8|private", sent)
 
 

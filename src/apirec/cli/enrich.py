@@ -33,7 +33,9 @@ def enrich(
     try:
         done = enrich(catalog, model, examples, api or (), jobs)
     except LanguageModelError as error:
-        raise ApirecError(f"{error}\nWhat was written is saved. Run it again to go on.") from error
+        raise ApirecError(
+            f"{error}\nAny examples so far are saved. Run it again to go on."
+        ) from error
     if done.undescribed:
         typer.echo(
             f"APIs passed over for having no description or operations: {done.undescribed:,}"

@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
 from apirec.catalog import Api, App, Catalog, storage
 from apirec.catalog.catalog import STARTER
@@ -57,6 +58,13 @@ class _Reply(BaseModel):
         return list(usable.values())
 
 
+@cache
+def _reply_of(length: int) -> type[_Reply]:
+    """The schema holds a small model to the number asked for. Fewer are accepted all the same."""
+    exactly = Field(json_schema_extra={"minItems": length, "maxItems": length})
+    return create_model("Reply", __base__=_Reply, requests=(list[str], exactly))
+
+
 @dataclass
 class Enrichment:
     """What one run of `enrich` did."""
@@ -96,8 +104,9 @@ def enrich(
 
     def write(api: Api) -> tuple[str, list[str] | InvalidReplyError]:
         wanted = examples - have[api.id]
+        instructions = _INSTRUCTIONS.format(count=wanted)
         try:
-            reply = llm.ask(_INSTRUCTIONS.format(count=wanted), _entry(api), _Reply, _TEMPERATURE)
+            reply = llm.ask(instructions, _entry(api), _reply_of(wanted), _TEMPERATURE)
         except InvalidReplyError as error:  # one such API must not block the rest in every run
             return api.id, error
         return api.id, reply.requests[:wanted]
