@@ -41,7 +41,12 @@ def test_the_command_serves_the_librarys_answers(model, model_folder, mode):
     async def run():
         async with Client(command, mode=mode) as client:
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["recommend", "plan", "alternatives"]
+            assert [tool.name for tool in tools] == [
+                "recommend",
+                "plan",
+                "alternatives",
+                "operations",
+            ]
             assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
             return [
                 await client.call_tool("recommend", {"text": TEXT, "uses": ["mapbox"]}),

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from apirec.catalog import Api, App
+    from apirec.catalog import Api, App, Operation
     from apirec.errors import ApirecError
     from apirec.llm.client import LanguageModel
     from apirec.llm.examples import enrich
@@ -21,6 +21,7 @@ _HOMES = {
     "Catalog": "sources",
     "LanguageModel": "llm.client",
     "Need": "query",
+    "Operation": "catalog",
     "Plan": "query",
     "Query": "query",
     "Recommender": "recommender",
@@ -36,6 +37,7 @@ __all__ = [
     "Catalog",
     "LanguageModel",
     "Need",
+    "Operation",
     "Plan",
     "Query",
     "Recommender",

@@ -1,5 +1,6 @@
 """The engine around one method: names to positions, ranking, and evidence to reasons."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from apirec.errors import ApirecError
 from apirec.filters import Filters
 from apirec.methods import DEFAULT_METHOD, find_method
 from apirec.methods.base import Method, Ranking, Request
+from apirec.operations import search
+from apirec.operations.search import OperationSearch
 from apirec.query import InUse, Query, Reference, Result
 from apirec.reading import Reader, Reading
 from apirec.reasons import Explainer, reference
@@ -45,6 +48,8 @@ class Engine:
         self.filters = Filters(self.catalog)
         self.constraints = Constraints(self.filters, len(self.catalog.apis))
         self.explainer = Explainer(self.catalog, stored.examples)
+        self._stored, self._opening = stored, threading.Lock()
+        self._operations: OperationSearch | None = None
         self._reader = Reader(self.catalog)
 
     def resolve(self, query: Query, needs: Sequence[str] = ()) -> Resolved:
@@ -101,6 +106,17 @@ class Engine:
                 )
             )
         return found
+
+    @property
+    def operations(self) -> OperationSearch:
+        """Opened on first use, and fitted then if the model is older than today's index."""
+        with self._opening:
+            if self._operations is None:
+                stored, arrays = self._stored, self._stored.operation_arrays()
+                if not search.is_current(arrays):
+                    arrays = search.fit(self.catalog, stored.encoder, stored.seed)
+                self._operations = OperationSearch(self.catalog, arrays, stored.encoder)
+            return self._operations
 
     @cached_property
     def substitutes(self) -> Substitutes:

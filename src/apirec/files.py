@@ -46,12 +46,12 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, bytes]]:
         raise ApirecError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
+def write_atomically(path: Path, content: bytes | memoryview | Iterator[bytes]) -> None:
     """Replace `path` in one step, so that a reader or a crash never sees half of it."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("wb") as stream:
-            stream.write(content)
+            stream.writelines(content if isinstance(content, Iterator) else [content])
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)

@@ -34,6 +34,7 @@ Phrases = Annotated[
     BeforeValidator(_listed),
     Field(max_length=MAX_NEEDS),
 ]
+ToolFormat = Literal["openai", "anthropic", "mcp"]
 Status = Literal["picked", "met", "unmet"]
 
 
@@ -149,6 +150,28 @@ class Result(Reference):
     paths: list[Connection] = []
 
 
+class Link(BaseModel):
+    """An output of one operation that fits an input of another."""
+
+    input: str
+    output: str = Field(description="Such as `results[].id`. Empty if its schema does not say.")
+    api: str
+    operation: str = Field(description="The id of the operation with that output.")
+    text: str = Field(description="All of this, for a person.")
+
+
+class OperationResult(Result):
+    """A ranked operation. `name` is its name as a tool; `url` and `attributes` are its API's."""
+
+    api: str = Field(description="The id of its API.")
+    api_name: str
+    summary: str = ""
+    input_schema: dict[str, Any] = {}
+    output_schema: dict[str, Any] = {}
+    links: list[Link] = Field(default=[], description="The inputs that other results supply.")
+    missing: list[str] = Field(default=[], description="Required inputs that no link supplies.")
+
+
 class InUse(Reference):
     """An API that the app already uses."""
 
@@ -176,6 +199,21 @@ class Answer(BaseModel):
     constraints: list[Constraint] = []
 
 
+class OperationsAnswer(Answer):
+    """The calls that a task needs."""
+
+    results: list[OperationResult] = Field(  # type: ignore[assignment]
+        description="Best first: the calls that the task asks for, their look-ups, then others."
+    )
+    steps: list[int] = Field(
+        default=[], description="The places in `results` of the calls to make, in that order."
+    )
+    unmet: list[str] = Field(default=[], description="Parts of the task that no operation does.")
+    tools: list[dict[str, Any]] = Field(
+        default=[], description="With `format`, the definition of each result."
+    )
+
+
 class Need(BaseModel):
     """One thing that an app must do, and what does it."""
 
@@ -187,6 +225,9 @@ class Need(BaseModel):
     pick: Result | None = None
     alternatives: list[Result] = Field(default=[], description="What could stand in for the pick.")
     met_by: Reference | None = None
+    operation: OperationResult | None = Field(
+        default=None, description="The call for this need. Its links lead to other needs' calls."
+    )
     unchecked: list[str] = Field(
         default=[], description="The constraints that the catalog cannot confirm for the pick."
     )

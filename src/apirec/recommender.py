@@ -19,12 +19,14 @@ from apirec.requests import (
     DEFAULT_ALTERNATIVES,
     DEFAULT_K,
     AlternativesRequest,
+    OperationsRequest,
     PlanRequest,
     RecommendRequest,
     TaskRequest,
 )
 from apirec.scanning.report import Scan
-from apirec.tasks import alternatives, llm_plan, plan, recommend, scan, show
+from apirec.tasks import alternatives, llm_plan, operations, plan, recommend, scan, show
+from apirec.tasks.pick_operations import add_operations
 
 if TYPE_CHECKING:
     from apirec.llm.client import LanguageModel
@@ -50,7 +52,8 @@ def _task[**P, R: TaskRequest, A: Answer](
 
 
 def _plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
-    return show.add_starts(engine, llm_plan.plan(plan.plan, engine, query, k, needs))
+    planned = llm_plan.plan(plan.plan, engine, query, k, needs)
+    return add_operations(engine, show.add_starts(engine, planned))
 
 
 class Recommender:
@@ -130,6 +133,7 @@ class Recommender:
     recommend = _task(RecommendRequest, lambda engine, r: recommend.recommend(engine, r, r.k))
     plan = _task(PlanRequest, lambda engine, r: _plan(engine, r, r.k, r.needs))
     alternatives = _task(AlternativesRequest, alternatives.alternatives)
+    operations = _task(OperationsRequest, operations.operations)
 
     def show(self, api: str) -> ApiDetails:
         """One API's record, how to start with it, and the apps that use it.

@@ -12,7 +12,18 @@ from typing import Annotated, Any, ClassVar, Self, get_type_hints
 from pydantic import BeforeValidator, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
-from apirec.query import Answer, Metavar, Phrases, Plan, Query, Scope
+from apirec.query import (
+    MAX_TEXT_LENGTH,
+    Answer,
+    Metavar,
+    Names,
+    OperationsAnswer,
+    Phrases,
+    Plan,
+    Query,
+    Scope,
+    ToolFormat,
+)
 
 DEFAULT_K = 10
 DEFAULT_ALTERNATIVES = 3
@@ -119,4 +130,35 @@ class AlternativesRequest(TaskRequest):
     k: K = DEFAULT_K
 
 
-REQUESTS: tuple[type[TaskRequest], ...] = (RecommendRequest, PlanRequest, AlternativesRequest)
+class OperationsRequest(TaskRequest):
+    """Find the calls that a task needs: endpoints or tools, in order, with their look-ups.
+
+    Each call has its input schema, where its inputs come from, and the required ones that are
+    left to you. Nothing is called.
+    """
+
+    task = "operations"
+    answer_type = OperationsAnswer
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "send an SMS", "k": 5}]})
+
+    text: str = Field(
+        default="",
+        kw_only=False,
+        max_length=MAX_TEXT_LENGTH,
+        description="What to do, or an operation's name.",
+    )
+    api: Annotated[Names, Metavar("API")] = Field(
+        default=[], description="Look only in these APIs: ids, names or aliases."
+    )
+    k: K = DEFAULT_K
+    format: Annotated[ToolFormat | None, Metavar("SDK")] = Field(
+        default=None, description="Give tool definitions for this SDK: openai, anthropic or mcp."
+    )
+
+
+REQUESTS: tuple[type[TaskRequest], ...] = (
+    RecommendRequest,
+    PlanRequest,
+    AlternativesRequest,
+    OperationsRequest,
+)

@@ -18,6 +18,7 @@ class Catalog(catalog.Catalog):
     Args:
         apis: The APIs, each with an id of its own.
         apps: The apps, which name the APIs that they use by id.
+        operations: The operation records of each API that has any, by its id.
     """
 
     @classmethod
@@ -65,4 +66,4 @@ class Catalog(catalog.Catalog):
             log.warning("Skipped %s.", remark)
         for line in report.summary():
             log.info(line)
-        return cls.trusted(merged.apis, merged.apps)
+        return cls.trusted(merged.apis, merged.apps, operations=merged.operations)

@@ -20,6 +20,7 @@ _SHAPED_BY = (
     "catalog/starter/*.jsonl",
     "catalog/*.py",
     "methods/hybrid/*.*",
+    "operations/*.py",
     "text/**/*.py",
     "arrays.py",
     "store.py",

@@ -9,8 +9,11 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, overload
 
@@ -22,6 +25,7 @@ from pydantic import BaseModel, Field, ValidationError
 from apirec import sources
 from apirec.arrays import Arrays, Mask, pack_sparse, unpack_sparse
 from apirec.catalog import Api, App, Catalog
+from apirec.catalog.operations import Operations
 from apirec.catalog.storage import APIS_FILE, APPS_FILE, to_jsonl
 from apirec.collector import collector_paused
 from apirec.errors import ApirecError
@@ -37,6 +41,8 @@ _LOCK = ".apirec-lock"
 _SUBFOLDER = r"^data-[0-9a-f]{16}$"
 _FILE_NAME = r"^\w[\w.-]*$"
 _METHOD, _CATALOG = "method.", "catalog."
+_OPERATIONS_FILE = "operations.npz"  # large and not always needed, so read on first use
+_RECORDS, _RECORD_STARTS = "records", "record_starts"
 
 
 class Manifest(BaseModel):
@@ -68,6 +74,8 @@ class Stored:
     encoder: Encoder | None
     checksum: str = ""
     """Of the files that it was loaded from, if it was."""
+    operation_arrays: Callable[[], Arrays] = dict
+    """The index of its operations, fitted or read when first asked for. Format 1 has none."""
 
 
 def check_destination(path: Path) -> None:
@@ -134,16 +142,23 @@ def load(path: Path, encoder: str | None = None) -> Stored:
     except (KeyError, ValueError) as error:
         raise damaged(path, f"a part is missing or unreadable: {error}") from error
     arrays = _SavedArrays(path, files, _CATALOG)
+    try:
+        operations = _SavedOperations(path, manifest, apis)
+    except OSError as error:
+        if read_manifest(path) != manifest:  # a save replaced the model meanwhile
+            return load(path, encoder)
+        raise damaged(path, f"{_OPERATIONS_FILE}: {error.strerror}") from error
     return Stored(
         manifest.method,
         manifest.method_version,
         manifest.settings,
         manifest.seed,
-        sources.Catalog.trusted(apis, apps, unpack_sparse("links", arrays)),
+        sources.Catalog.trusted(apis, apps, unpack_sparse("links", arrays), operations),
         arrays["examples"],
         _SavedArrays(path, files, _METHOD),
         _open_encoder(path, manifest.encoder, files, encoder) if manifest.encoder else None,
         xxhash.xxh3_64_hexdigest(json.dumps(manifest.files).encode()),
+        lambda: operations.arrays,
     )
 
 
@@ -185,8 +200,23 @@ def _files(model: Stored, bundle_encoder: bool) -> Iterator[tuple[str, bytes | m
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
         yield f"{name}.npy", buffer.getbuffer()
+    if model.catalog.operations or any(api.operations for api in model.catalog.apis):
+        yield _OPERATIONS_FILE, _operations_file(model)
     if bundle_encoder and model.encoder:
         yield from model.encoder.files.items()
+
+
+def _operations_file(model: Stored) -> memoryview:
+    records = [
+        model.catalog.operations.get(api.id, Operations()).data for api in model.catalog.apis
+    ]
+    arrays: dict[str, Any] = model.operation_arrays() | {
+        _RECORDS: np.frombuffer(b"".join(records), np.uint8),
+        _RECORD_STARTS: np.cumsum([0, *map(len, records)]),
+    }
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **dict(sorted(arrays.items())))
+    return buffer.getbuffer()
 
 
 def _view_array(content: bytes) -> NDArray[Any]:
@@ -211,6 +241,8 @@ def _read_files(path: Path) -> tuple[Manifest, dict[str, bytes]]:
     manifest = read_manifest(path)
     files = {}
     for name, checksum in manifest.files.items():
+        if name == _OPERATIONS_FILE:
+            continue
         try:
             files[name] = (path / manifest.folder / name).read_bytes()
         except OSError as error:
@@ -260,6 +292,47 @@ class _SavedArrays(dict[str, NDArray[Any]]):
 
     def __missing__(self, name: str) -> NoReturn:
         raise _MissingArrayError(*damaged(self._path, f"it lacks the array {name!r}").args)
+
+
+class _SavedOperations(Mapping[str, Operations]):
+    """A model's operation records, and the arrays of their index, read on first use."""
+
+    def __init__(self, path: Path, manifest: Manifest, apis: Sequence[Api]) -> None:
+        self._path, self._apis, self._lock = path, apis, threading.Lock()
+        self._checksum = manifest.files.get(_OPERATIONS_FILE)
+        if self._checksum:
+            # Opened now, so that it can still be read after a save has replaced the model.
+            self._file = (path / manifest.folder / _OPERATIONS_FILE).open("rb")
+            weakref.finalize(self, self._file.close)
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        if not self._checksum:
+            return {}
+        with self._lock:
+            self._file.seek(0)
+            content = self._file.read()
+        if xxhash.xxh3_64_hexdigest(content) != self._checksum:
+            raise damaged(self._path, f"{_OPERATIONS_FILE} fails its checksum")
+        return dict(np.load(io.BytesIO(content), allow_pickle=False))
+
+    @cached_property
+    def _records(self) -> dict[str, Operations]:
+        starts = self.arrays[_RECORD_STARTS].tolist() if self.arrays else []
+        return {
+            api.id: Operations(self.arrays[_RECORDS][start:end].tobytes())
+            for api, start, end in zip(self._apis, starts, starts[1:], strict=False)
+            if start < end
+        }
+
+    def __getitem__(self, api: str) -> Operations:
+        return self._records[api]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
 
 
 class _LazyApps(Sequence[App]):

@@ -1,12 +1,14 @@
 """Fitting a method to a catalog."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
 from apirec.catalog import Catalog
 from apirec.errors import ApirecError
 from apirec.methods import find_method
+from apirec.operations import search
 from apirec.store import Stored
 from apirec.text.encoder import Encoder
 
@@ -31,4 +33,5 @@ def train(catalog: Catalog, method: str, settings: Mapping[str, object], seed: i
         examples=np.array([app.example for app in catalog.apps], bool),
         arrays=kind.fit(catalog, chosen, seed, encoder),
         encoder=encoder,
+        operation_arrays=cache(lambda: search.fit(catalog, encoder, seed)),
     )

@@ -139,7 +139,13 @@ def test_only_a_catalog_is_overwritten_and_its_other_files_stay(imported):
         import_sources(["apps.csv"], "specs")
     imported.write("out/README.md", "ours")
     imported.run("specs")
-    assert imported.saved().keys() == {"README.md", "apis.jsonl", "apps.jsonl", "imported.json"}
+    assert imported.saved().keys() == {
+        "README.md",
+        "apis.jsonl",
+        "apps.jsonl",
+        "operations.jsonl",
+        "imported.json",
+    }
 
 
 @pytest.mark.parametrize("exists", [True, False])

@@ -1,7 +1,7 @@
 """A validated set of APIs and apps, and the views of it that methods share."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from apirec.arrays import Floats, Indices, Sparse
 from apirec.catalog import storage
 from apirec.catalog.co_use import co_use
 from apirec.catalog.integration import Integration
+from apirec.catalog.operations import Operation, Operations
 from apirec.catalog.packages import PackageIndex
 from apirec.catalog.records import Api, App, Record
 from apirec.catalog.tags import TagIndex
@@ -33,9 +34,20 @@ class Catalog:
 
     apis: Sequence[Api]
     apps: Sequence[App]
+    operations: Mapping[str, Operations]
+    """The operation records of each API that has any, by its id."""
 
-    def __init__(self, apis: Iterable[Api], apps: Iterable[App] = ()) -> None:
+    def __init__(
+        self,
+        apis: Iterable[Api],
+        apps: Iterable[App] = (),
+        operations: Mapping[str, Iterable[Operation]] = {},
+    ) -> None:
         self.apis, self.apps = tuple(apis), tuple(apps)
+        self.operations = {api: Operations.of(each) for api, each in operations.items()}
+        for api in sorted(self.operations.keys() - self.api_index.keys()):
+            hint = did_you_mean(api, self.api_index)
+            raise ApirecError(f"Operations: no API has the id {quoted(api)}.{hint}")
         self._validate(lambda i: f"API {i + 1}", lambda i: f"app {i + 1}")
 
     @classmethod
@@ -47,16 +59,22 @@ class Catalog:
             deleted: Ids of APIs whose links may dangle, for an import that is about to mend them.
         """
         folder = STARTER_FOLDER if path == STARTER else Path(path)
-        apis, apps = storage.read(folder)
-        catalog = cls.trusted(apis.records, apps.records)
+        apis, apps, operations = storage.read(folder)
+        catalog = cls.trusted(apis.records, apps.records, operations=operations)
         catalog._validate(apis.locate, apps.locate, deleted)
         return catalog
 
     @classmethod
-    def trusted(cls, apis: Sequence[Api], apps: Sequence[App], links: Sparse | None = None) -> Self:
+    def trusted(
+        cls,
+        apis: Sequence[Api],
+        apps: Sequence[App],
+        links: Sparse | None = None,
+        operations: Mapping[str, Operations] = {},
+    ) -> Self:
         """A catalog of records that have passed validation before."""
         catalog = cls.__new__(cls)
-        catalog.apis, catalog.apps = apis, apps
+        catalog.apis, catalog.apps, catalog.operations = apis, apps, operations
         if links is not None:
             catalog.links = links
         return catalog
@@ -67,7 +85,7 @@ class Catalog:
         Args:
             path: A new folder, an empty one, or a catalog to replace.
         """
-        storage.write(Path(path), self.apis, self.apps)
+        storage.write(Path(path), self.apis, self.apps, operations=self.operations)
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self.apis)} APIs and {len(self.apps)} apps>"

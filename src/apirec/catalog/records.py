@@ -94,5 +94,12 @@ class App(Record):
     """Written to teach the model rather than built by someone, so never counted as usage."""
 
     @property
+    def called_operations(self) -> list[tuple[str, str]]:
+        """The API and id of each operation in its field `calls`, if that has this shape."""
+        calls = (self.model_extra or {}).get("calls")  # a user's own field may have the name
+        by_api = calls.items() if isinstance(calls, dict) else ()
+        return [(api, str(id_)) for api, ids in by_api if isinstance(ids, list) for id_ in ids]
+
+    @property
     def text(self) -> str:
         return ". ".join(filter(None, [self.name, self.description]))

@@ -1,10 +1,11 @@
-"""The catalog folder: `apis.jsonl` and `apps.jsonl`.
+"""The catalog folder: `apis.jsonl`, `apps.jsonl` and, if it has any, `operations.jsonl`.
 
 No rename replaces two files at once. So a write fills a draft folder, renames that to pending,
 and then moves its files into place. Readers prefer a pending file, and so see the old catalog or
 the new one wherever the writer was stopped.
 """
 
+import json
 import os
 import shutil
 import sys
@@ -12,19 +13,23 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from apirec.catalog.operations import Operation, Operations, to_line
 from apirec.catalog.records import Api, App, Record
-from apirec.errors import ApirecError, describe_invalid
+from apirec.errors import ApirecError, describe_invalid, quoted
 from apirec.files import read_lines, write_atomically
+from apirec.progress import log
 
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parent / STARTER
 APIS_FILE = "apis.jsonl"
 APPS_FILE = "apps.jsonl"
 LEDGER_FILE = "imported.json"
+OPERATIONS_FILE = "operations.jsonl"
 _DRAFT = ".apirec-draft"
 _PENDING = ".apirec-pending"
 
@@ -41,6 +46,10 @@ class RecordFile[R: Record]:
         return f"{self.path}, line {self.line_numbers[index]}"
 
 
+class _OperationOfApi(Operation):
+    api: str
+
+
 def is_catalog(folder: Path) -> bool:
     return current(folder, APIS_FILE).is_file()
 
@@ -51,16 +60,18 @@ def current(folder: Path, name: str) -> Path:
     return pending if pending.exists() else folder / name
 
 
-def read(folder: Path) -> tuple[RecordFile[Api], RecordFile[App]]:
+def read(folder: Path) -> tuple[RecordFile[Api], RecordFile[App], dict[str, Operations]]:
     if not is_catalog(folder):
         problem = f"has no {APIS_FILE}" if folder.exists() else "does not exist"
         raise ApirecError(f"{folder} {problem}. Give a catalog folder, or 'starter'.")
     with _locked(folder, exclusive=False):
         apps = current(folder, APPS_FILE)
-        return (
-            read_records(current(folder, APIS_FILE), Api),
-            read_records(apps, App) if apps.exists() else RecordFile(apps),
-        )
+        apis = read_records(current(folder, APIS_FILE), Api)
+        operations = read_operations(current(folder, OPERATIONS_FILE))
+        for api in sorted(operations.keys() - {api.id for api in apis.records}):
+            log.warning("Ignoring the operations of %r, which is not in %s.", api, apis.path)
+            del operations[api]
+        return apis, read_records(apps, App) if apps.exists() else RecordFile(apps), operations
 
 
 def check_destination(folder: Path) -> None:
@@ -80,11 +91,21 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def write(
-    folder: Path, apis: Iterable[Api], apps: Iterable[App], beside: Mapping[str, bytes] = {}
+    folder: Path,
+    apis: Iterable[Api],
+    apps: Iterable[App],
+    beside: Mapping[str, bytes] = {},
+    operations: Mapping[str, Operations] = {},
 ) -> None:
     """Replace the catalog's files, and any `beside` them, all together or not at all."""
     check_destination(folder)
-    files = {APIS_FILE: to_jsonl(apis), APPS_FILE: to_jsonl(apps), **beside}
+    files: dict[str, bytes | Iterator[bytes]] = {
+        APIS_FILE: to_jsonl(apis),
+        APPS_FILE: to_jsonl(apps),
+        **beside,
+    }
+    if any(operations.values()) or current(folder, OPERATIONS_FILE).exists():
+        files[OPERATIONS_FILE] = _operation_lines(operations)
     with writing(folder):
         draft = folder / _DRAFT
         shutil.rmtree(draft, ignore_errors=True)
@@ -149,3 +170,38 @@ def read_records[R: Record](path: Path, kind: type[R]) -> RecordFile[R]:
             raise ApirecError(f"{path}, line {number}: {describe_invalid(error)}") from error
         numbers.append(number)
     return RecordFile(path, tuple(records), tuple(numbers))
+
+
+def _operation_lines(operations: Mapping[str, Operations]) -> Iterator[bytes]:
+    for api, each in operations.items():
+        start = f'{{"api":{json.dumps(api, ensure_ascii=False)},'.encode()
+        yield b"".join(start + line[1:] + b"\n" for line in each.lines())
+
+
+def read_operations(path: Path) -> dict[str, Operations]:
+    """The records in an `operations.jsonl` by API, or none if there is no such file."""
+    first: dict[tuple[str, str], int] = {}
+
+    def parse(numbered: tuple[int, bytes]) -> _OperationOfApi:
+        number, line = numbered
+        try:
+            record = _OperationOfApi.model_validate_json(line)
+        except ValidationError as error:
+            raise ApirecError(f"{path}, line {number}: {describe_invalid(error)}") from error
+        if (earlier := first.setdefault((record.api, record.id), number)) != number:
+            raise ApirecError(
+                f"{path}, line {number}: field 'id': duplicate id {quoted(record.id)}, first used "
+                f"at line {earlier}. Merge the two or rename one."
+            )
+        return record
+
+    runs: dict[str, list[Operations]] = {}
+    records = map(parse, read_lines(path) if path.exists() else ())
+    for api, run in groupby(records, lambda record: record.api):
+        runs.setdefault(api, []).append(Operations.of_lines(map(to_line, run)))
+    return {
+        api: Operations.of_lines(line for run in each for line in run.lines())
+        if each[1:]
+        else each[0]
+        for api, each in runs.items()
+    }

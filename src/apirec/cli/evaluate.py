@@ -56,6 +56,9 @@ def evaluate(
         typer.Option(metavar="FILE", help="Test on these labelled queries, holding nothing out."),
     ] = None,
     names: Splits = None,
+    of_operations: Annotated[
+        bool, typer.Option("--operations", help="Score operations, on logged tasks or --queries.")
+    ] = False,
     k: Cutoff = 5,
     max_queries: MaxQueries = None,
     values: options.Set = None,
@@ -73,7 +76,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Compare methods on held-out apps and links, or on your own labelled queries."""
-    from apirec.evaluation import export, report, splits, views
+    from apirec.evaluation import export, operations, report, splits, views
     from apirec.evaluation.comparison import compare
     from apirec.evaluation.labelled import labelled_split
     from apirec.text.encoder import NO_ENCODER
@@ -86,18 +89,21 @@ def evaluate(
         raise ApirecError(f"--report takes a file whose name ends in .html, not {report_file}.")
     if export_folder:
         export.check_folder(export_folder)
-    chosen = methods or _USUAL_METHODS
+    chosen = [*(methods or _USUAL_METHODS), *[operations.METHOD] * of_operations]
     settings = options.settings_per_method(chosen, values, settings_file, encoder)
     if not methods and str(settings["semantic"].get("encoder", "")).lower() == NO_ENCODER:
         del settings["semantic"]
-    catalog = options.open_catalog(sources)
+    opened = options.open_catalog(sources)
+    catalog = operations.operations_catalog(opened) if of_operations else opened
+    if of_operations:
+        names = names or (None if queries else [SplitName.describe])
     if queries:
         tests = [labelled_split(catalog, queries, max_queries)]
     else:
         limit = max_queries or splits.MAX_QUERIES
         tests = splits.make_splits(catalog, names or splits.SPLITS, splits.TEST_SEED, limit)
 
-    comparison = compare(catalog, tests, settings, seed, k)
+    comparison = operations.with_short_name(compare(catalog, tests, settings, seed, k))
     if as_json:
         print_json(comparison.to_json())
         for warning in comparison.warnings:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from apirec.query import Answer, Result, Start
+from apirec.query import Answer, OperationResult, Result, Start
 
 # Control characters, bidirectional overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -79,3 +79,28 @@ def print_labelled(label: str, text: str) -> None:
 
 def _width() -> int:
     return min(max(shutil.get_terminal_size().columns, 40), 100)
+
+
+def print_operation(operation: OperationResult, lead: str, in_full: bool) -> None:
+    """A call and its summary. In full, also where its inputs come from."""
+    from apirec.reasons import shorten
+
+    name = typer.style(printable(operation.id), bold=True)
+    details = [operation.api_name, f"{operation.score:.2f}", "deprecated" * operation.deprecated]
+    details_ = typer.style(printable("  ".join(filter(None, details))), dim=True)
+    typer.echo(f"{lead}{name}  {details_}")
+    lines = [shorten(operation.summary, 96)] if operation.summary != operation.id else []
+    if in_full:
+        lines += [f"- {line}" for line in operation.reasons]
+        lines += [f"- {link.text}" for link in operation.links]
+        lines += [f"- you supply: {', '.join(operation.missing)}"] * bool(operation.missing)
+    for line in lines:
+        typer.echo(f"    {printable(line)}")
+
+
+def print_call(operation: OperationResult) -> None:
+    """The operation of a plan's pick, and its links to the other picks'."""
+    summary = f" ({operation.summary})" if operation.summary != operation.id else ""
+    typer.echo(printable(f"    Call: {operation.id}{summary}"))
+    for link in operation.links:
+        typer.echo(printable(f"      {link.text}"))

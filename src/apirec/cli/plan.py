@@ -4,7 +4,14 @@ import typer
 
 from apirec.cli import options
 from apirec.cli.fields import takes
-from apirec.cli.output import print_json, print_notes, print_results, print_start, printable
+from apirec.cli.output import (
+    print_call,
+    print_json,
+    print_notes,
+    print_results,
+    print_start,
+    printable,
+)
 from apirec.cli.scan import Repo, answer_for
 from apirec.errors import ApirecError
 from apirec.query import Need, Plan
@@ -45,6 +52,8 @@ def _print_need(need: Need, place: int, filtered: bool) -> None:
     else:
         where = "that you allow" if filtered else "in the catalog"
         typer.secho(f"    Nothing {where} clearly meets this need.", fg="yellow")
+    if need.operation:
+        print_call(need.operation)
     if need.start:
         print_start(need.start, brief=True)
     if need.alternatives:

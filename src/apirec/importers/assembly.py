@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from apirec.catalog import Api, App, Catalog
+from apirec.catalog.operations import Operations
 from apirec.catalog.records import Record
+from apirec.importers import operations
 from apirec.importers.edits import Records, apply_edits, drop_orphaned_examples, settle_links
 from apirec.importers.entries import Entry, Fields, Kind, is_placeholder
 from apirec.importers.formats import BY_HAND
@@ -30,6 +32,10 @@ def assemble(
 
     apis = merge([each for each in members if each.entry.kind == "api"], ids["api"])
     ids["api"].give(apis)
+    fresh_operations = {api.id: operations.of_group(api) for api in apis}
+    by_hand = {k: v for k, v in existing.operations.items() if k not in earlier.written_operations}
+    calls = operations.Calls(apis, fresh_operations, by_hand)
+    apis = [api for api in apis if api not in calls.redundant]
     of_apps = [each for each in members if each.entry.kind == "app"]
     apps = merge([m for m in of_apps if m.entry.ref or not m.entry.mention], ids["app"])
     attach_mentions(apps, [m for m in of_apps if m.entry.mention and not m.entry.ref], ids["app"])
@@ -45,7 +51,7 @@ def assemble(
     records["api"], report.apis.kept = apply_edits(
         earlier.written["api"], current["api"], fresh["api"], renamed["api"]
     )
-    fresh["app"] = _dump(_app(app, linker, records["api"]) for app in apps)
+    fresh["app"] = _dump(_app(app, linker, calls, records["api"]) for app in apps)
     records["app"], report.apps.kept = apply_edits(
         earlier.written["app"], current["app"], fresh["app"], renamed["app"]
     )
@@ -64,11 +70,26 @@ def assemble(
     for group in (*apis, *apps):
         for entry, _ in group.members:
             entry.record = group.id
+    saved = fresh["api"].keys() & records["api"].keys()
+    fresh_operations = {id_: each for id_, each in fresh_operations.items() if id_ in saved}
+    ledger.written_operations = {
+        **{id_: data for id_, data in earlier.written_operations.items() if id_ in kept["api"]},
+        **{id_: each.data for id_, each in sorted(fresh_operations.items()) if each.data},
+    }
+    # The operations of an API that was deleted by hand went with it, and are no edit of their own.
+    written = {k: v for k, v in earlier.written_operations.items() if k in current["api"]}
     catalog = Catalog(
         (Api.model_validate(records["api"][id_]) for id_ in sorted(records["api"])),
         (App.model_validate(records["app"][id_]) for id_ in sorted(records["app"])),
+        operations.with_edits(
+            written,
+            existing.operations,
+            fresh_operations,
+            renamed["api"],
+            dict(sorted(records["api"].items())),
+        ),
     )
-    report.apis.compare(current["api"], _dump(catalog.apis))
+    report.apis.compare(_with_operations(existing), _with_operations(catalog))
     report.apps.compare(current["app"], _dump(catalog.apps))
     _describe([api for api in apis if api.id in records["api"]], apps, report)
     unclear = []
@@ -111,10 +132,12 @@ def _names_added(earlier: Ledger, apis: Records) -> dict[str, set[str]]:
     return {id_: names(apis[id_]) - names(written[id_]) for id_ in apis.keys() & written.keys()}
 
 
-def _app(app: Group, linker: Linker, apis: Records) -> App:
+def _app(app: Group, linker: Linker, calls: operations.Calls, apis: Records) -> App:
     fields = app.fields()
+    if called := calls.of(app.current):
+        fields["calls"] = called
     provides = {api.id for api in linker.provides[app]}
-    uses = {api.id for api in linker.uses[app]} - provides
+    uses = {api.id for api in linker.uses[app]}.union(called) - provides
     for side, linked in (("apis", uses), ("provides", provides)):
         by_hand = fields.get(side, [])
         fields[side] = [
@@ -126,6 +149,13 @@ def _app(app: Group, linker: Linker, apis: Records) -> App:
 
 def _dump(records: Iterable[Record]) -> Records:
     return {record.id: record.model_dump(mode="json", exclude_defaults=True) for record in records}
+
+
+def _with_operations(catalog: Catalog) -> Records:
+    return {
+        id_: fields | {"operation records": catalog.operations.get(id_, Operations()).data}
+        for id_, fields in _dump(catalog.apis).items()
+    }
 
 
 def _describe(apis: list[Group], apps: list[Group], report: Report) -> None:

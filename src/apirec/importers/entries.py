@@ -16,6 +16,7 @@ type Fields = dict[str, Any]
 PLACEHOLDER = {"placeholder": "true"}
 RETIRED = "deprecated|retired|decommissioned|discontinued|archived|obsolete|sunset(?:ted)?|eol"
 SPEC_SUFFIXES = (".json", ".yaml", ".yml")
+SCHEMA_FORMATS = dict.fromkeys((".graphql", ".graphqls", ".gql"), "GraphQL") | {".proto": "proto"}
 _RETIRED_MARK = re.compile(
     rf"(?:^|[(\[]|\s[-\u2013\u2014]\s)(?i:{RETIRED})(?:$|[)\]:.,;!]|\s[-\u2013\u2014(])"
     r"|\bDEPRECATED\b|[(\[](?i:deprecated)\b"
@@ -51,7 +52,7 @@ class Release(NamedTuple):
         return cls(live, stable, latest, tuple(map(int, re.findall(r"\d{1,9}", version))))
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     kind: Kind
     format: str = ""
     fields: Fields = Field(default_factory=dict)
@@ -79,6 +80,10 @@ class Entry(BaseModel):
     """Only names something, as a row of app-API pairs does."""
     uses: tuple[Link, ...] = ()
     provides: tuple[Link, ...] = ()
+    operations: bytes = b""
+    """An API's operation records, as `Operations.data`."""
+    calls: tuple[str, ...] = ()
+    """The tools that an app called, by their names in its log."""
     record: str = ""
     """The id of the record that it went into at the last import."""
     row: str = Field(default="", exclude=True)

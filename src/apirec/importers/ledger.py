@@ -29,7 +29,7 @@ class SourceFile(BaseModel):
     entries: list[Entry] = Field(default_factory=list)
 
 
-class Ledger(BaseModel):
+class Ledger(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     version: int
     files: list[SourceFile] = Field(default_factory=list)
     columns: dict[str, ColumnChoices] = Field(default_factory=dict)
@@ -42,6 +42,8 @@ class Ledger(BaseModel):
     """The entries of records that left their source, and that a hand edit keeps."""
     written: dict[Kind, dict[str, Fields]] = {"api": {}, "app": {}}
     """Each record as the sources alone would have it."""
+    written_operations: dict[str, bytes] = {}
+    """Likewise each API's operation records, as `Operations.data`."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -11,8 +11,8 @@ from typing import Any
 
 from apirec.importers import documents
 from apirec.importers.documents import Broken
-from apirec.importers.entries import Entry
-from apirec.importers.formats import FORMATS, TABLE, grids, repository, table
+from apirec.importers.entries import SCHEMA_FORMATS, Entry
+from apirec.importers.formats import FORMATS, TABLE, definitions, grids, repository, table
 from apirec.importers.formats.columns import header_score
 from apirec.importers.pages import Page, are_whole
 from apirec.importers.source import Source
@@ -90,6 +90,10 @@ def _parts(source: Source) -> Iterator[tuple[str, Iterable[Entry]]]:
     if source.named and not text.strip():
         raise Broken("the file is empty")
     if not source.named and _TOOL_FILE.fullmatch(source.path.name) and not _OUR_MARK.search(text):
+        return
+    if suffix in SCHEMA_FORMATS:
+        if entry := definitions.read_file(text, source):
+            yield SCHEMA_FORMATS[suffix], [entry]
         return
     syntax = _syntax(text, suffix)
     if syntax == "yaml":

@@ -57,7 +57,7 @@ def import_sources(
         catalog, ledger, report = _build(roots, home, options, strict, forget, workers)
         if not dry_run:
             beside = {storage.LEDGER_FILE: ledger.to_bytes(home)}
-            storage.write(folder, catalog.apis, catalog.apps, beside)
+            storage.write(folder, catalog.apis, catalog.apps, beside, catalog.operations)
     return report
 
 
@@ -91,8 +91,8 @@ def _build(
     if not (found or (forget and not roots) or (withdrawn and report.found)):
         broken += "".join(f"\n  {remark}" for remark in report.left_out[:5])
         raise ApirecError(
-            "Found no APIs or apps. Give OpenAPI, AsyncAPI, Backstage, n8n or MCP files, or tables "
-            f"with a name column.{broken}"
+            "Found no APIs or apps. Give API specs, tool lists, Backstage, n8n or MCP files, or "
+            f"tables with a name column.{broken}"
         )
     if strict and broken:
         raise ApirecError(f"Imported nothing, since --strict allows no broken file:{broken}")
@@ -121,6 +121,10 @@ def _existing(folder: Path, earlier: Ledger) -> Catalog:
     apps = storage.current(folder, storage.APPS_FILE)
     if not apps.exists():
         earlier.written["app"] = {}
+    if not (
+        storage.current(folder, storage.OPERATIONS_FILE).exists() and storage.is_catalog(folder)
+    ):
+        earlier.written_operations = {}
     if storage.is_catalog(folder):
         # Whoever deletes an API by hand need not also find its links.
         return Catalog.load(folder, deleted=earlier.written["api"].keys())

@@ -11,10 +11,12 @@ from apirec.catalog import storage
 from apirec.catalog.catalog import STARTER, STARTER_FOLDER
 from apirec.errors import ApirecError
 from apirec.files import PathLike
+from apirec.importers.entries import SCHEMA_FORMATS
 from apirec.importers.source import is_within
 
 SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".xlsm"}
 SUFFIXES |= {".xls", ".ods"}  # not read, but worth a word
+SUFFIXES |= SCHEMA_FORMATS.keys()
 _MAYBE_SUFFIXES = {"", ".txt", ".tab", ".swagger", ".openapi", ".n8n"}
 _VENDORED = {"node_modules", "bower_components", "vendor", "vendored", "third_party", "third-party"}
 _VENDORED |= {"site-packages", "venv", "__pycache__", "__MACOSX"}
@@ -121,6 +123,8 @@ def is_hidden(path: Path, roots: frozenset[str]) -> bool:
 
 def _may_be_a_source(path: Path) -> bool:
     known = path.suffix.lower() in SUFFIXES or path.suffix.lower() in _MAYBE_SUFFIXES
+    if path.name == storage.OPERATIONS_FILE and storage.is_catalog(path.parent):
+        return False  # read with its catalog's APIs
     return known and path.name != storage.LEDGER_FILE and not path.name.startswith("~$")
 
 

@@ -8,10 +8,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from apirec.errors import ApirecError, LanguageModelError
 from apirec.server.live import LiveModel
+from apirec.server.mcp_http import McpEndpoint
 from apirec.server.metrics import Metrics
 from apirec.server.middleware import AccessMiddleware, failure
 from apirec.server.page import add_page
@@ -25,10 +27,14 @@ def create_app(settings: Settings) -> ASGIApp:
     metrics = Metrics()
     live = LiveModel(settings, metrics)
 
+    pools = Pools(live)
+    mcp = McpEndpoint(pools)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with live.following():
-            yield
+            async with mcp.sessions.run():
+                yield
 
     app = FastAPI(
         title="apirec",
@@ -44,8 +50,8 @@ def create_app(settings: Settings) -> ASGIApp:
     )
     for kind in (ApirecError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    pools = Pools(live)
     add_routes(app, live, pools, metrics)
+    app.router.routes.append(Route("/mcp", mcp, methods=["POST"], name="mcp"))
 
     @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", openapi_extra={"security": []})

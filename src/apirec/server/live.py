@@ -114,3 +114,4 @@ def _rehearse(model: Recommender) -> None:
         model.plan(text)
     with suppress(ApirecError):
         model.alternatives(api.title)
+    model.operations(text)

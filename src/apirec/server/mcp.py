@@ -1,17 +1,18 @@
-"""The Model Context Protocol server: a read-only tool for each task, over stdio."""
+"""The Model Context Protocol server: a read-only tool for each task, over stdio or HTTP."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import anyio
 from mcp import MCPError, stdio_server, types
 from mcp.server import Server, ServerRequestContext
-from pydantic import AfterValidator, BaseModel, Field
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from apirec.errors import ApirecError
-from apirec.query import Answer, Constraint, InUse, Plan, Reference, Status
+from apirec.query import Answer, Constraint, InUse, Link, OperationsAnswer, Plan, Reference, Status
 from apirec.recommender import Recommender
 from apirec.requests import REQUESTS, TaskRequest
 
@@ -22,7 +23,8 @@ _DESCRIPTION_LENGTH = 240
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _INSTRUCTIONS = (
     "Chooses Web APIs from a catalog. Use plan for an app with several needs, recommend for one "
-    "need or for what goes with the APIs in use, and alternatives to replace an API. When "
+    "need or for what goes with the APIs in use, alternatives to replace an API, and operations "
+    "for the endpoints or tools that do a task. When "
     "confident is false, nothing in the catalog clearly fits: say so rather than use the results."
 )
 
@@ -50,6 +52,39 @@ class BriefAnswer(BaseModel):
     constraints: list[Constraint] = []
 
 
+class BriefOperation(BaseModel):
+    id: str
+    name: str
+    api: str
+    summary: str = ""
+    links: list[Link] = []
+    missing: list[str] = []
+
+
+class BriefCall(BriefOperation):
+    score: float
+    reasons: list[str]
+    description: Annotated[str, AfterValidator(_shorten)] = ""
+    url: str = ""
+    deprecated: bool = False
+    input_schema: dict[str, Any] = {}
+
+
+class BriefOperations(BaseModel):
+    results: list[BriefCall]
+    confident: bool
+    message: str = ""
+    steps: list[int] = []
+    unmet: list[str] = []
+    tools: list[dict[str, Any]] = []
+
+    @model_validator(mode="after")
+    def _each_schema_once(self) -> Self:
+        for result in self.results if self.tools else ():
+            result.input_schema = {}
+        return self
+
+
 class BriefNeed(BaseModel):
     text: str
     status: Status
@@ -57,6 +92,7 @@ class BriefNeed(BaseModel):
     pick: Reference | None = None
     alternatives: list[Reference] = []
     met_by: Reference | None = None
+    operation: BriefOperation | None = None
     unchecked: list[str] = []
 
 
@@ -64,7 +100,11 @@ class BriefPlan(BriefAnswer):
     needs: list[BriefNeed]
 
 
-_BRIEF: dict[type[Answer], type[BriefAnswer]] = {Answer: BriefAnswer, Plan: BriefPlan}
+_BRIEF: dict[type[Answer], type[BaseModel]] = {
+    Answer: BriefAnswer,
+    Plan: BriefPlan,
+    OperationsAnswer: BriefOperations,
+}
 _TOOLS = {
     kind.task: kind.limited(MAX_K, min(kind.model_fields["k"].default, _FEW)) for kind in REQUESTS
 }
@@ -74,6 +114,24 @@ def create_server(open_model: Callable[[], Recommender]) -> Server[Any]:
     """Each call asks `open_model` for the model, so training never holds up the handshake."""
     opening = anyio.Lock()
 
+    async def run(request: TaskRequest) -> Answer:
+        async with opening:
+            model = await anyio.to_thread.run_sync(open_model)
+        return await anyio.to_thread.run_sync(model.run, request)
+
+    return _server(run)
+
+
+def over_http(
+    run: Callable[[TaskRequest], Awaitable[Answer]], max_body_bytes: int
+) -> StreamableHTTPSessionManager:
+    """The same tools over streamable HTTP. It keeps no sessions, so any worker can answer."""
+    return StreamableHTTPSessionManager(
+        _server(run), json_response=True, stateless=True, max_request_body_size=max_body_bytes
+    )
+
+
+def _server(run: Callable[[TaskRequest], Awaitable[Answer]]) -> Server[Any]:
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
@@ -86,10 +144,7 @@ def create_server(open_model: Callable[[], Recommender]) -> Server[Any]:
             message = f"No tool is called {params.name[:100]!r}. The tools: {', '.join(_TOOLS)}."
             raise MCPError(types.INVALID_PARAMS, message)
         try:
-            given = _parse(tool, params.arguments or {})
-            async with opening:
-                model = await anyio.to_thread.run_sync(open_model)
-            answer = await anyio.to_thread.run_sync(model.run, given)
+            answer = await run(_parse(tool, params.arguments or {}))
         except ApirecError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         brief = _BRIEF[tool.answer_type].model_validate(answer.model_dump())

@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from apirec.importers.entries import Entry
+from apirec.importers.formats.recorder import Recorder
+from apirec.importers.formats.schemas import arguments
 from apirec.importers.formats.specs import (
     Node,
     Operation,
@@ -15,7 +17,7 @@ from apirec.importers.formats.specs import (
     spec_format,
 )
 from apirec.importers.source import Source
-from apirec.importers.tidy import first_sentence, spell_out, text
+from apirec.importers.tidy import first_sentence, mapping, spell_out, text
 
 
 def recognises(item: Any, source: Source) -> bool:
@@ -46,16 +48,51 @@ def read(spec: Spec) -> Entry:
     auth = list(map(auth_name, required or declared.values()))
     if servers and not required and all(each.fields.get("security") == [] for each in servers):
         auth = ["none"]
-    return spec.entry(operations, list(map(_url, servers)), auth)
+    entry = spec.entry(operations, list(map(_url, servers)), auth)
+    recorder = Recorder(spec.source, spec)
+    for operation, (_, channel, _) in zip(operations, found, strict=True):
+        _record(recorder, spec, operation, channel)
+    entry.operations = recorder.finish()
+    return entry
+
+
+def _record(recorder: Recorder, spec: Spec, operation: Operation, channel: Node) -> None:
+    """A message that the application receives is a caller's input, and one it sends an output."""
+    node, inputs = operation.node, recorder.inputs
+    properties = {
+        name: inputs.resolve(each.fields.get("schema") or each.fields, each.file, name)
+        for name, each in spec.children(channel, "parameters").items()
+    }
+    is_input = node.fields.get("action") == "receive" or operation.route.startswith("publish ")
+    payloads = []
+    for fields, file in _messages(spec, node, channel):
+        if given := mapping(fields.get("payload")):
+            schema = given.get("schema") if "schemaFormat" in given else given
+            payloads.append((inputs if is_input else recorder.outputs).resolve(schema, file))
+    payload = {"anyOf": payloads} if payloads[1:] else next(iter(payloads), {})
+    properties |= {"payload": payload} if is_input and payload else {}
+    recorder.add(
+        operation.route,
+        name=text(node.fields.get("operationId")),
+        summary=operation.line,
+        description=node.fields.get("description"),
+        deprecated=operation.deprecated,
+        input_schema=arguments(properties, properties),
+        output_schema={} if is_input else payload,
+    )
+
+
+def _messages(spec: Spec, node: Node, channel: Node) -> list[Node]:
+    message = spec.at(node, "message")
+    messages = spec.listed(message, "oneOf") or spec.listed(node, "messages")
+    return messages or [message, *spec.children(channel, "messages").values()]
 
 
 def _operation(spec: Spec, node: Node, channel: Node, name: str) -> Operation:
     node = _with_traits(spec, node)
     line = describe(node, spell_out(name))
     if not node.fields.keys() & {"summary", "title", "description"}:
-        message = spec.at(node, "message")
-        messages = spec.listed(message, "oneOf") or spec.listed(node, "messages")
-        messages = messages or [message, *spec.children(channel, "messages").values()]
+        messages = _messages(spec, node, channel)
         about, *of_messages = (
             first_sentence(fields.get("summary") or fields.get("description"))
             for fields, _ in (channel, *(_with_traits(spec, each) for each in messages))

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from apirec.importers.documents import Broken, read_bytes
-from apirec.importers.entries import SPEC_SUFFIXES, Entry, Fields, Link, says_retired
+from apirec.importers.entries import (
+    SCHEMA_FORMATS,
+    SPEC_SUFFIXES,
+    Entry,
+    Fields,
+    Link,
+    says_retired,
+)
 from apirec.importers.formats.definitions import read_definition
 from apirec.importers.source import Format, Source
 from apirec.importers.tidy import items, mapping, prose, text, texts, tidy_entry
@@ -165,7 +172,7 @@ def _add_definition(entry: Entry, spec: Fields, source: Source) -> None:
         if reference := _reference(definition):
             if not (file := source.follow(reference)):
                 return
-            if file.suffix.lower() in SPEC_SUFFIXES:
+            if file.suffix.lower() in (*SPEC_SUFFIXES, *SCHEMA_FORMATS):
                 # That file is imported in its own right, and merges with this entry.
                 entry.spec_file = str(file)
                 return
@@ -179,6 +186,7 @@ def _add_definition(entry: Entry, spec: Fields, source: Source) -> None:
             source.note(f"{field} of {entry.id}", "scrubbed")
         own, theirs = entry.fields, defined.fields
         entry.hosts += defined.hosts
+        entry.operations = defined.operations
         entry.fields = theirs | {key: value for key, value in own.items() if value}
         entry.fields["tags"] = own["tags"] + theirs.get("tags", [])
         entry.fields["attributes"] = theirs.get("attributes", {}) | own["attributes"]

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from apirec.catalog import storage
+from apirec.catalog.operations import Operations
 from apirec.catalog.records import Api, App
 from apirec.errors import ApirecError
 from apirec.importers.documents import Broken
 from apirec.importers.entries import Entry, Link
 from apirec.importers.formats.cells import is_mark
+from apirec.importers.formats.recorder import Recorder
 from apirec.importers.source import Format, Source
 from apirec.text.hosts import sites
 from apirec.text.secrets import is_secret_name
@@ -30,9 +32,31 @@ def read(_: list[Any], source: Source) -> Iterator[Entry]:
     path = storage.current(source.path.parent, source.path.name)
     try:
         records: Sequence[Any] = storage.read_records(path, _KINDS[path.name]).records
+        beside = storage.current(source.path.parent, storage.OPERATIONS_FILE)
+        is_wanted = path.name == storage.APIS_FILE and not beside.is_symlink()
+        operations = storage.read_operations(beside) if is_wanted else {}
     except ApirecError as error:
         raise Broken(str(error).removeprefix(f"{path}, ").rstrip(".")) from error
-    return (_entry(record, source) for record in records)
+    for record in records:
+        entry = _entry(record, source)
+        if record.id in operations:
+            entry.operations = _scrubbed(operations[record.id], source)
+        yield entry
+
+
+def _scrubbed(operations: Operations, source: Source) -> bytes:
+    recorder = Recorder(source)
+    for each in operations:
+        recorder.add(
+            each.id,
+            name=each.name,
+            summary=each.summary,
+            description=each.description,
+            deprecated=each.deprecated,
+            input_schema=recorder.standalone(each.input_schema, inputs=True),
+            output_schema=recorder.standalone(each.output_schema, inputs=False),
+        )
+    return recorder.finish()
 
 
 def _entry(record: Api | App, source: Source) -> Entry:

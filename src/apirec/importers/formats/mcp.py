@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from apirec.importers.entries import Entry, Fields, Release
+from apirec.importers.formats.tools import with_tools
 from apirec.importers.source import Format, Source
-from apirec.importers.tidy import first_sentence, items, mapping, prose, spell_out, text
+from apirec.importers.tidy import items, mapping, prose, text
 from apirec.text.hosts import sites
 
 _NAME = re.compile(r"[\w-]+(\.[\w-]+)+/[\w.-]+")
@@ -32,6 +33,7 @@ def read(listed: list[Any], source: Source) -> Iterator[Entry]:
         official = mapping(item.get("_meta")).get("io.modelcontextprotocol.registry/official")
         facts = server | mapping(server.get("version_detail")) | mapping(official)
         entry = _entry(name, server, deprecated=facts.get("status") == "deprecated")
+        with_tools(entry, items(server.get("tools")), source)
         latest = False not in (facts.get("isLatest"), facts.get("is_latest"))
         entry.release = Release.of(text(facts.get("version")), latest=latest)
         if facts.get("status") == "deleted":
@@ -57,10 +59,6 @@ def _entry(name: str, server: Fields, deprecated: bool) -> Entry:
         "description": prose(server.get("description")),
         "url": text(server.get("websiteUrl")) or repository or next(iter(addresses), ""),
         "tags": ["mcp"],
-        "operations": [
-            first_sentence(tool.get("description")) or spell_out(text(tool.get("name")))
-            for tool in map(mapping, items(server.get("tools")))
-        ],
         "attributes": {"transport": ", ".join(sorted(transports - {""}))},
     }
     if deprecated:

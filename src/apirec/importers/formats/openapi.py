@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from apirec.importers.entries import Entry
+from apirec.importers.formats import endpoints
+from apirec.importers.formats.recorder import Recorder
 from apirec.importers.formats.specs import (
     Node,
     Operation,
@@ -42,12 +44,19 @@ def recognises(item: Any, source: Source) -> bool:
 def read(spec: Spec) -> Entry:
     paths = spec.children(spec.root, "paths")
     paths = {path: item for path, item in paths.items() if not path.startswith("x-")}
-    paths |= spec.children(spec.root, "webhooks")
+    webhooks = spec.children(spec.root, "webhooks")
+    paths |= webhooks
     # All are found before any is described, so that a spec past the limit is refused quickly.
     found = {path: _methods(spec, item) for path, item in paths.items()}
     operations = [each for path in paths for each in _operations(path, paths[path], found[path])]
     holders = [*paths.values(), *(each.node for each in operations)]
-    return spec.entry(operations, _urls(spec, holders), _auth(spec, current(operations), holders))
+    entry = spec.entry(operations, _urls(spec, holders), _auth(spec, current(operations), holders))
+    recorder = Recorder(spec.source, spec)
+    for operation in operations:
+        if (path := operation.route.partition(" ")[2]) not in webhooks:  # nobody calls those
+            endpoints.record(recorder, spec, operation, paths.get(path, operation.node))
+    entry.operations = recorder.finish()
+    return entry
 
 
 def _methods(spec: Spec, item: Node) -> dict[str, Node]:

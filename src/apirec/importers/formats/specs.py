@@ -55,7 +55,7 @@ class Operation(NamedTuple):
 
 class Spec:
     def __init__(self, document: dict[str, Any], source: Source) -> None:
-        self.root, self._source = Node(document, source.path), source
+        self.root, self.source = Node(document, source.path), source
         self._files: dict[Path, Any] = {source.path: document}
         self._parts = 0
 
@@ -82,11 +82,11 @@ class Spec:
                 return Node({**fields, **beside} if beside else fields, file)
             beside = {key: item for key, item in fields.items() if key != "$ref"} | beside
             name, _, pointer = reference.partition("#")
-            target = self._source.follow(name, file) if name else file
+            target = self.source.follow(name, file) if name else file
             if target is None:
                 return Node(beside, file)
             fields, file = _point(self._load(target), pointer), target
-        self._source.note("left out a $ref that leads back to itself")
+        self.source.note("left out a $ref that leads back to itself")
         return Node(beside, file)
 
     def entry(self, operations: list[Operation], urls: list[str], auth: Iterable[str]) -> Entry:
@@ -134,13 +134,13 @@ class Spec:
     def _title(self, title: str) -> str:
         if name_key(title) not in _DEFAULT_TITLES:
             return title
-        path = self._source.path
+        path = self.source.path
         stem = path.name.partition(".")[0]
         return path.parent.name if _DEFAULT_FILES.fullmatch(name_key(stem)) else stem
 
     def _load(self, file: Path) -> Any:
         if file not in self._files:
-            self._files[file] = self._source.document(file)
+            self._files[file] = self.source.document(file)
         return self._files[file]
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -139,6 +140,17 @@ class Encoder:
     def knows(self, word: str) -> bool:
         """Whether the word is common enough to have a token of its own."""
         return len(self._token_ids(word, special=False)) == 1
+
+    @property
+    def is_mean_of_tokens(self) -> bool:
+        """Whether a query's vector is the mean of its `token_states`, as in most small encoders."""
+        config = self._config
+        is_plain = not (self._layers or config.prompt("query") or config.dimensions)
+        return is_plain and list(config.pooling) == ["mean"] and self._has_token_states
+
+    @cached_property
+    def _has_token_states(self) -> bool:
+        return self._transform(self._token_ids("")).ndim == 2
 
     def token_states(self, text: str) -> tuple[Floats, Indices]:
         """The transformer's vector for each token of a text, and where each token's word is.

@@ -1,0 +1,200 @@
+"""Fitting the arrays of an `OperationIndex`, one API at a time."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from apirec.arrays import Arrays, Floats, Indices, Sparse, pack_lines, pack_sparse
+from apirec.catalog import Api, Catalog
+from apirec.catalog.operations import Operation, tool_name
+from apirec.operations import wording
+from apirec.operations.fields import Interface
+from apirec.operations.index import PRIORS, TEXTS, VERSION, name_digest, operations_of
+from apirec.operations.links import SOURCE_FEATURES, NeedFinder
+from apirec.progress import track
+from apirec.text.encoder import Encoder
+from apirec.text.vector_cache import encode_cached
+from apirec.text.vectors import quantise
+
+_K1, _B = 1.2, 0.75
+_WORDS_ENCODED, _WORDS_MATCHED = 50, 200  # of a description
+_API_SHARE = 0.4  # of a description's vector, where a plain string stands for it
+
+
+def fit(catalog: Catalog, encoder: Encoder | None) -> Arrays:
+    terms: dict[str, int] = {}
+    documents, needs = {name: _Documents(terms) for name in TEXTS}, _Needs(terms)
+    titles, descriptions, ids, tools, digests, facts, priors = [], [], [], [], [], [], []
+    starts = [0]
+    for api in track(catalog.apis, "Indexing operations"):
+        operations = list(operations_of(catalog, api))
+        interfaces = list(map(Interface.of, operations))
+        finder = NeedFinder(operations, interfaces)
+        is_retired = all(each.deprecated for each in operations)  # then the API's own flag decides
+        documents["api"].add(wording.terms(api.title))
+        for position, (operation, interface) in enumerate(zip(operations, interfaces, strict=True)):
+            title, verb = wording.title(operation), wording.verb(operation)
+            about = operation.description.removeprefix(operation.summary).lstrip(". ").split()
+            titles.append(title)
+            described = f"{api.title}. {title}. {' '.join(about[:_WORDS_ENCODED])}"
+            descriptions.append(described if api.id in catalog.operations else "")
+            matched = " ".join([title, operation.id, *about[:_WORDS_MATCHED]])
+            documents["title"].add(wording.terms(f"{title} {operation.name}"))
+            documents["description"].add(wording.terms(matched))
+            documents["fields"].add(_field_terms(interface))
+            documents["subject"].add(_subject_terms(operation, interface, verb))
+            verb_term = terms.setdefault(verb, len(terms)) if verb else -1
+            facts.append((interface.action, verb_term, operation.deprecated and not is_retired))
+            priors.append(_priors(interface, finder))
+            ids.append(operation.id.replace("\n", " "))
+            tools.append(tool_name(operation))
+            digests.append((name_digest(operation.id), name_digest(operation.name or operation.id)))
+            needs.add(finder, position, starts[-1], len(operations))
+        starts.append(len(ids))
+
+    actions, verbs, deprecated = np.array(facts, np.int32).reshape(-1, 3).T
+    namesakes = Counter(tools)
+    arrays = {
+        "version": np.array(VERSION),
+        "starts": np.array(starts),
+        "ids": pack_lines(ids),
+        "names": np.array(digests, np.uint64).reshape(-1, 2).T.copy(),
+        "shares_name": np.array([namesakes[name] > 1 for name in tools], bool),
+        "terms": pack_lines(list(terms)),
+        "actions": actions,
+        "verbs": verbs,
+        "deprecated": deprecated.astype(bool),
+        "priors": np.array(priors, np.float32).reshape(-1, len(PRIORS)),
+        **needs.arrays(len(ids)),
+        **_vectors(encoder, catalog.apis, np.diff(starts), titles, descriptions),
+    }
+    for name, each in documents.items():
+        arrays |= pack_sparse(name, each.shares() if name in ("subject", "api") else each.bm25())
+    return arrays
+
+
+def _vectors(
+    encoder: Encoder | None,
+    apis: Iterable[Api],
+    sizes: Indices,
+    titles: list[str],
+    descriptions: list[str],
+) -> Arrays:
+    def encode(texts: list[str]) -> Floats:
+        """An empty text, or any with no encoder, gets the zero vector."""
+        vectors = np.zeros((len(texts), encoder.size if encoder else 1), np.float16)
+        if encoder and (places := [at for at, text in enumerate(texts) if text]):
+            vectors[places] = encode_cached(encoder, [texts[at] for at in places])
+        return vectors
+
+    of_apis = encode([api.text * bool(size) for api, size in zip(apis, sizes, strict=True)])
+    of_titles, of_descriptions = encode(titles), encode(descriptions)
+    plain = np.flatnonzero([not text for text in descriptions])
+    around = of_apis[np.repeat(np.arange(len(sizes)), sizes)[plain]]
+    of_descriptions[plain] = (1 - _API_SHARE) * of_titles[plain] + _API_SHARE * around
+    centre = np.zeros(of_apis.shape[1], np.float32)
+    return {
+        "centre": centre,
+        "apis": quantise(of_apis, centre),
+        "titles": quantise(of_titles, centre),
+        "descriptions": quantise(of_descriptions, centre),
+    }
+
+
+def _field_terms(interface: Interface) -> Iterator[str]:
+    for field in interface.inputs[:40]:
+        yield from field.name
+        yield from wording.name_terms(field.description[:100])
+        yield from wording.name_terms(field.choices)
+    for field in interface.outputs[:100]:
+        yield from wording.name_terms(field.path)[-2:]
+
+
+def _subject_terms(operation: Operation, interface: Interface, verb: str) -> list[str]:
+    """What its summary or name says, less the verb: all that a task for it should mention."""
+    own = operation.summary if interface.path else operation.name or operation.id
+    words = wording.split(own)[:10]
+    return wording.terms(" ".join(word for word in words if word not in (verb, f"{verb}s")))
+
+
+def _priors(interface: Interface, finder: NeedFinder) -> tuple[float, ...]:
+    return (
+        min(sum(bool(each.kind and each.is_main) for each in interface.inputs), 3),
+        np.log1p(len(wording.resource_words(interface.path))),
+        interface.is_list,
+        interface.is_search,
+        np.log1p(finder.consumers[interface.subject[-1]] if interface.subject else 0),
+        np.log1p(len(interface.inputs)),
+    )
+
+
+class _Documents:
+    """Documents as they come, to become a matrix of terms by documents."""
+
+    def __init__(self, terms: dict[str, int]) -> None:
+        self._terms, self._columns, self._starts = terms, array("i"), array("i", [0])
+
+    def add(self, document: Iterable[str]) -> None:
+        self._columns.extend(self._terms.setdefault(term, len(self._terms)) for term in document)
+        self._starts.append(len(self._columns))
+
+    def bm25(self) -> Sparse:
+        """BM25 weights, scaled to at most 1 so that they mean the same in any catalog."""
+        counts, idf = self._counts()
+        lengths = counts.sum(axis=0)
+        relative = lengths[counts.indices] / max(lengths.sum() / max(len(lengths), 1), 1)
+        counts.data *= idf / (counts.data + _K1 * (1 - _B + _B * relative))
+        return counts
+
+    def shares(self) -> Sparse:
+        """Each term's share of its document, rare terms counting for more."""
+        counts, idf = self._counts()
+        counts.data[:] = idf
+        counts.data /= counts.sum(axis=0)[counts.indices]
+        return counts
+
+    def _counts(self) -> tuple[Sparse, Floats]:
+        count = len(self._starts) - 1
+        parts = (np.ones(len(self._columns), np.float32), self._columns, self._starts)
+        counts = sparse.csr_array(parts, shape=(count, len(self._terms))).T.tocsr()
+        counts.sum_duplicates()
+        documents = np.diff(counts.indptr)
+        idf = np.log1p((count - documents + 0.5) / (documents + 0.5)) / np.log1p(count / 1.5 + 1)
+        return counts, idf.repeat(documents)
+
+
+class _Needs:
+    """The needs of all operations, each with the calls that can supply it."""
+
+    def __init__(self, terms: dict[str, int]) -> None:
+        self._terms = terms
+        self._starts, self._sizes = [0], [0]
+        self._facts: list[tuple[int, bool, float]] = []
+        self._sources, self._features = array("i"), array("b")
+
+    def add(self, finder: NeedFinder, position: int, first: int, count: int) -> None:
+        """Those of one operation of an API that has `count`, from the position `first` on."""
+        for field, sources in finder.needs(position):
+            noun = (field.nouns or field.name or ("",))[-1]
+            term = self._terms.setdefault(noun, len(self._terms))
+            self._facts.append((term, field.is_main, finder.consumers[noun] / (count + 10)))
+            self._sizes.append(len(sources))
+            self._sources.extend(first + source for source in sources)
+            self._features.extend(value for features in sources.values() for value in features)
+        self._starts.append(len(self._facts))
+
+    def arrays(self, count: int) -> Arrays:
+        sources = np.array(self._sources, np.int32)
+        parts = (np.ones(len(sources), bool), sources, np.cumsum(self._sizes, dtype=np.int32))
+        nouns, required, shares = np.array(self._facts, np.float64).reshape(-1, 3).T
+        return {
+            **pack_sparse("needs", sparse.csr_array(parts, shape=(len(self._facts), count))),
+            "need_starts": np.array(self._starts),
+            "need_nouns": nouns.astype(np.int32),
+            "need_required": required.astype(bool),
+            "need_shares": shares.astype(np.float32),
+            "source_features": np.array(self._features, np.int8).reshape(-1, len(SOURCE_FEATURES)),
+        }
