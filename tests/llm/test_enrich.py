@@ -42,6 +42,14 @@ def test_examples_teach_words_that_the_catalog_lacks(folder, endpoint, llm):
     assert best()[0].id == "ledger"
 
 
+def test_a_copy_of_the_entry_is_not_an_example(folder, endpoint, llm):
+    copies = ["Ledger", "keeps accounts.", "Description: Keeps accounts"]
+    endpoint.replies = [{"requests": copies}, {"requests": [*copies, "Who keeps our accounts?"]}]
+    enrich(folder, llm, apis=["Ledger"])
+    assert written(folder) == {"ledger": ["Who keeps our accounts?"]}
+    assert "your own words" in endpoint.received[1]["body"]["messages"][-1]["content"]
+
+
 def test_it_adds_to_a_catalog_and_changes_nothing_in_it(tmp_path, endpoint, llm):
     apis = [
         Api(id="big", description="password: kq7Zp2vXw9Lm4Tb8", operations=["Ping"] * 9999, team=1),

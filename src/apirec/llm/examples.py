@@ -1,16 +1,16 @@
 """Having a language model write example requests for a catalog's APIs."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import count
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from apirec.catalog import Api, App, Catalog, storage
 from apirec.catalog.catalog import STARTER
@@ -37,32 +37,6 @@ _LINE_LENGTH = 150
 _REQUEST_LENGTH = 500
 _SAVE_SECONDS = 10
 _INVALID_IN_A_ROW = 5  # by then it is the model that fails, not the API
-
-
-class _Reply(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-    requests: list[str]
-
-    @field_validator("requests")
-    @classmethod
-    def _usable(cls, requests: list[str]) -> list[str]:
-        lines = (" ".join(request.split()) for request in requests)
-        usable = {
-            line.casefold(): line
-            for line in lines
-            if len(line) <= _REQUEST_LENGTH and any(map(str.isalpha, line))
-        }
-        if not usable:
-            raise ValueError("must hold requests of one sentence each")
-        return list(usable.values())
-
-
-@cache
-def _reply_of(length: int) -> type[_Reply]:
-    """The schema holds a small model to the number asked for. Fewer are accepted all the same."""
-    exactly = Field(json_schema_extra={"minItems": length, "maxItems": length})
-    return create_model("Reply", __base__=_Reply, requests=(list[str], exactly))
 
 
 @dataclass
@@ -104,18 +78,48 @@ def enrich(
 
     def write(api: Api) -> tuple[str, list[str] | InvalidReplyError]:
         wanted = examples - have[api.id]
-        instructions = _INSTRUCTIONS.format(count=wanted)
         try:
-            reply = llm.ask(instructions, _entry(api), _reply_of(wanted), _TEMPERATURE)
+            return api.id, _requests(llm, _entry(api), wanted)
         except InvalidReplyError as error:  # one such API must not block the rest in every run
             return api.id, error
-        return api.id, reply.requests[:wanted]
 
     done = Enrichment(undescribed=len(chosen) - len(described))
     with ThreadPool(jobs) as pool:  # unlike an executor's, its threads do not hold up Ctrl+C
         replies = track(pool.imap_unordered(write, waiting), "Writing examples", len(waiting))
         _save_as_they_come(folder, replies, done)
     return done
+
+
+def _requests(llm: LanguageModel, entry: str, wanted: int) -> list[str]:
+    """Up to `wanted` distinct requests. A copy of the API's own text teaches nothing."""
+    shown = _words(entry)
+
+    class Reply(BaseModel):
+        model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
+
+        # The schema holds a small model to the number. Fewer are accepted all the same.
+        requests: list[str] = Field(json_schema_extra={"minItems": wanted, "maxItems": wanted})
+
+        @field_validator("requests")
+        @classmethod
+        def _usable(cls, requests: list[str]) -> list[str]:
+            usable = {
+                _words(line): " ".join(line.split())
+                for line in requests
+                if len(line) <= _REQUEST_LENGTH
+                and any(map(str.isalpha, line))
+                and _words(line) not in shown
+            }
+            if not usable:
+                raise ValueError("must hold requests of one sentence each, in your own words")
+            return list(usable.values())
+
+    return llm.ask(_INSTRUCTIONS.format(count=wanted), entry, Reply, _TEMPERATURE).requests[:wanted]
+
+
+def _words(text: str) -> str:
+    """The text without case or punctuation, between spaces so that only whole words match."""
+    return f" {' '.join(re.findall(r'\w+', text.casefold()))} "
 
 
 def _entry(api: Api) -> str:
