@@ -15,6 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from apirec import Api, App, Catalog, Recommender
+from apirec.catalog.operations import Operation
 
 expect.set_options(timeout=30_000)
 
@@ -45,6 +46,31 @@ ODD_APIS = [
         url=" JaVa\tscript:window.ran = 1",
         tags=[MARKUP],
         attributes={"constructor": MARKUP},
+    ),
+    Api(
+        id="films",
+        name="Films",
+        description="Movies and their cast",
+        operations=["Search for movies", "Get the cast of a movie"],
+    ),
+]
+
+
+def _object(**fields):
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+FILMS = [
+    Operation(
+        id="GET /movies",
+        summary="Search for movies",
+        input_schema=_object(title={"type": "string", "description": MARKUP}),
+        output_schema=_object(results={"type": "array", "items": _object(id={"type": "string"})}),
+    ),
+    Operation(
+        id="GET /movies/{movie_id}/cast",
+        summary="Get the cast of a movie",
+        input_schema=_object(movie_id={"type": "string"}),
     ),
 ]
 
@@ -119,7 +145,8 @@ def odd_model(catalog, tmp_path_factory):
         example=True,
     )
     folder = tmp_path_factory.mktemp("odd")
-    Recommender.train(Catalog([*catalog.apis, *ODD_APIS], [*catalog.apps, example])).save(folder)
+    odd = Catalog([*catalog.apis, *ODD_APIS], [*catalog.apps, example], {"films": FILMS})
+    Recommender.train(odd).save(folder)
     return folder
 
 
@@ -185,6 +212,16 @@ def browser():
         # No name resolves, so the browser reaches nothing but the tests' own servers.
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=found, args=[offline])
+
+
+@pytest.fixture(scope="session")
+def download():
+    def text_of(page, kind):
+        with page.expect_download() as started:
+            page.get_by_role("button", name=f"Download {kind}").click()
+        return started.value.path().read_text("utf-8")
+
+    return text_of
 
 
 @pytest.fixture

@@ -122,7 +122,8 @@ def test_static_files_have_their_own_media_types(odd_model, monkeypatch):
 
 def test_the_summary_counts_examples_apart_and_lists_filters(server):
     summary = server.http.get("/v1/catalog").json()
-    assert (summary["apis"], summary["apps"], summary["examples"]) == (21, 120, 1)
+    counts = [summary[name] for name in ("apis", "operations", "apps", "examples")]
+    assert counts == [22, 16, 120, 1]
     assert summary["filters"]["auth"] == {"api-key": 13, "none": 1}
 
 

@@ -15,12 +15,6 @@ def need(page, text):
     return page.locator(".need", has=page.get_by_role("heading", name=text, level=2))
 
 
-def download(page, kind):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=f"Download {kind}").click()
-    return started.value.path().read_text("utf-8")
-
-
 def test_needs_can_be_reworded_removed_and_added(server, visit):
     page = visit(server.url, {"text": TEXT})
     needs = page.locator(".need > h2")
@@ -76,7 +70,7 @@ def test_any_alternative_can_replace_a_pick_and_be_replaced(server, visit):
         expect(step.locator("h3")).to_have_text(name)
 
 
-def test_a_chosen_api_keeps_its_card_and_the_stack_can_be_taken_away(server, visit):
+def test_a_chosen_api_keeps_its_card_and_the_stack_can_be_taken_away(server, visit, download):
     page = visit(server.url, {"text": "songbird habitats and card payments", "uses": "markup"})
     page.get_by_label("Add Ornithologically Birdwatch").click()
     card = page.locator(".card.owned", has_text="Birdwatch")
@@ -141,3 +135,9 @@ def test_every_view_passes_an_accessibility_checker(server, visit, scheme, size)
     check("#options li")
     page.get_by_label("Details of Ornithologically").dispatch_event("click")
     check("dialog dl")
+    page.get_by_role("button", name="Find its calls").click()
+    for chip in ("only in", "tag: sms"):
+        page.get_by_label(f"Remove {chip}").click()
+    page.get_by_label("Describe the task").fill("get the cast of the movie Alien")
+    page.get_by_role("button", name="Outputs").click()
+    check(".fields")

@@ -45,7 +45,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Sources = Annotated[
     list[str],
     typer.Argument(
-        metavar="CATALOG...", help="A catalog folder, starter, or anything that import reads."
+        metavar="CATALOG", help="A catalog folder, starter, or anything that import reads."
     ),
 ]
 Set = Annotated[

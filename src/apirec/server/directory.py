@@ -95,6 +95,7 @@ def _summarise(model: Recommender, facets: Facets, starter: bool) -> CatalogSumm
         apis=len(catalog.apis),
         deprecated=sum(api.deprecated for api in catalog.apis),
         resources=sum(api.resource for api in catalog.apis),
+        operations=model.engine.operations.index.size,
         apps=len(catalog.apps) - examples,
         examples=examples,
         filters={key: facets.counts(key, np.ones(len(catalog.apis), bool)) for key in facets.keys},

@@ -55,6 +55,7 @@ class CatalogSummary(BaseModel):
     apis: int
     deprecated: int = Field(description="How many of the APIs are deprecated.")
     resources: int = Field(description="How many of the APIs are resources.")
+    operations: int = Field(description="How many operations the APIs have.")
     apps: int = Field(description="Apps that someone built.")
     examples: int = Field(description="Apps written to teach the model; never counted as usage.")
     filters: dict[str, dict[str, int]] = Field(

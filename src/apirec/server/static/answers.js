@@ -25,7 +25,10 @@ export async function ask(task, query, signal) {
   const answer = await call(`v1/${task}`, query, signal);
   const offered = (answer.needs ?? []).flatMap((need) => [need.met_by, ...need.alternatives]);
   const successors = answer.in_use.map((api) => api.successor);
-  remember([...answer.results, ...answer.in_use, ...answer.ruled_out, ...offered, ...successors]);
+  const apis = answer.results.map((each) =>
+    each.api ? { id: each.api, name: each.api_name } : each,
+  );
+  remember([...apis, ...answer.in_use, ...answer.ruled_out, ...offered, ...successors]);
   return answer;
 }
 
@@ -44,12 +47,12 @@ export async function resolve(state, catalog) {
   const unlisted = state.where.filter(
     (each) => !Object.hasOwn(catalog.filters, splitFilter(each)[0]),
   );
-  const [uses, exclude] = await Promise.all([
-    Promise.all(state.uses.map(idOf)),
-    Promise.all(state.exclude.map(idOf)),
+  const [uses, exclude, within] = await Promise.all([
+    ...[state.uses, state.exclude, state.within].map((names) => Promise.all(names.map(idOf))),
     ...unlisted.map((filter) => check(filter, checkKey(splitFilter(filter)[0]))),
   ]);
-  return { uses: unique(uses), exclude: without(unique(exclude), ...unknown.keys()), unknown };
+  const known = (list) => without(unique(list), ...unknown.keys());
+  return { uses: unique(uses), exclude: known(exclude), within: known(within), unknown };
 }
 
 /**
@@ -110,12 +113,19 @@ export async function prepare(state, unknown, catalog, signal) {
  * A plan's needs, each with the `api` in the stack that meets it, if there is one. The user's own
  * choice for a need stands, whatever the planner makes of it.
  */
-export function withChoices(plan, chosen, stack) {
-  const choices = new Map(chosen.filter(([, id]) => stack.includes(id)));
+export function withChoices(plan, { state, stack, signal }) {
+  const choices = new Map(state.chosen.filter(([, id]) => stack.includes(id)));
   return Promise.all(
     plan.needs.map(async (need) => {
       const id = choices.get(need.text) ?? need.met_by?.id;
-      return id ? { ...need, status: "met", pick: null, api: await details(id) } : need;
+      if (!id) return need;
+      const api = await details(id);
+      const planned = id === (need.pick ?? need.met_by)?.id;
+      const query = { text: need.text, api: [id], k: 1 };
+      const operation = planned
+        ? need.operation
+        : (await ask("operations", query, signal)).results[0];
+      return { ...need, status: "met", pick: null, api, operation };
     }),
   );
 }

@@ -9,6 +9,7 @@ import { button, byId, count, failure, fill, h, notice, refill } from "./dom.js"
 import { withEdit } from "./edits.js";
 import { showFilters } from "./filters.js";
 import { listView } from "./list.js";
+import { operationsView } from "./operations.js";
 import { planView } from "./plan.js";
 import { showReading } from "./reading.js";
 import { stackView } from "./stack.js";
@@ -21,7 +22,7 @@ const LLM_READING = "The language model is reading the description…";
 const MODEL_CHECK_MS = 5000;
 const PAGE_SIZE = 10;
 const MAX_RESULTS = 100;
-const DRAW = { plan: planView, list: listView, stack: stackView };
+const DRAW = { plan: planView, list: listView, operations: operationsView, stack: stackView };
 const EXAMPLES = [
   "Dog-walking app with live tracking, card payments and SMS reminders",
   "Online shop with product search, shipping labels and email receipts. We already use Stripe.",
@@ -115,6 +116,8 @@ function tell(message, undo) {
 
 function render(before) {
   if (byId("text").value !== state.text) byId("text").value = state.text;
+  byId("text").labels[0].textContent =
+    `Describe the ${state.view === "operations" ? "task" : "app"}`;
   for (const name of ["deprecated", "resources"]) {
     byId(name).checked = state[name];
     byId(name).parentElement.hidden = !catalog[name] && !state[name];
@@ -135,6 +138,7 @@ function renderChips() {
   const style = (item) => (page?.unknown.has(item) ? "unknown" : undefined);
   const drop = (list, item) => () => change({ [list]: without(state[list], item) });
   const allow = (id) => () => actions.edit("out", { original: id, text: `not ${label(id)}` }, "");
+  const within = state.view === "operations" ? state.within : [];
   const stack = unique([...state.uses, ...inUse.map(({ id }) => id)]);
   refill(
     byId("stack"),
@@ -145,6 +149,7 @@ function renderChips() {
     byId("limits"),
     byId("filters").firstElementChild,
     state.where.map((each) => chip(splitFilter(each).join(": "), drop("where", each), style(each))),
+    within.map((id) => chip(`only in: ${label(id)}`, drop("within", id))),
     state.exclude.map((id) => chip(`hidden: ${label(id)}`, drop("exclude", id))),
     ruledOut.map(({ id }) => chip(`ruled out: ${label(id)}`, allow(id))),
   );
@@ -192,6 +197,7 @@ function chooseView() {
   const empty = !query.text && !stack.length;
   const unplanned = !catalog.plans || (!page.state.text.trim() && !reading.needs.length && !empty);
   const view = state.view === "plan" && unplanned ? "list" : state.view;
+  byId("view-operations").hidden = !catalog.operations;
   byId("view-plan").disabled = unplanned;
   for (const name of VIEWS) byId(`view-${name}`).setAttribute("aria-pressed", name === view);
   return empty && view !== "stack" ? welcome : DRAW[view];
@@ -239,6 +245,7 @@ function welcome() {
       "p",
       {},
       "Plan picks one API for each thing the app must do. Ranked list shows all that fit.",
+      catalog.operations && " Operations finds the calls that one task needs.",
     ),
   );
   return { status: "", content };

@@ -27,6 +27,10 @@ function describe(api, page) {
     button("details", id, { class: "plain", click: () => page.open(id) }, label(id));
   const apps = Object.groupBy(api.used_by, ({ example }) => (example ? "examples" : "real"));
   const names = (list) => list.map(({ name }) => name);
+  const search = {
+    class: "plain",
+    click: () => page.change({ view: "operations", within: [api.id], api: "" }),
+  };
   const facts = [
     ["Id", h("code", {}, api.id)],
     api.aliases.length && ["Also called", api.aliases.join(", ")],
@@ -48,7 +52,11 @@ function describe(api, page) {
     apps.examples &&
       section("In examples, which are not real usage", folded(names(apps.examples), "tiles")),
     api.operations.length &&
-      section(count(api.operations.length, "operation"), folded(api.operations, "bullets")),
+      section(
+        count(api.operations.length, "operation"),
+        folded(api.operations, "bullets"),
+        h("p", {}, button("search", api.id, search, "Find its calls for a task")),
+      ),
   ];
 }
 

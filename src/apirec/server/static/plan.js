@@ -3,6 +3,7 @@
 import { withChoices } from "./answers.js";
 import { label } from "./apis.js";
 import { blockedNeeds } from "./blockers.js";
+import { needCall } from "./calls.js";
 import { card } from "./cards.js";
 import { session } from "./client.js";
 import { button, count, h, notice } from "./dom.js";
@@ -17,7 +18,7 @@ session.addEventListener("retrained", () => offered.clear());
 export async function planView(page) {
   const plan = await page.plan();
   page.report(plan);
-  const needs = await withChoices(plan, page.state.chosen, page.stack);
+  const needs = await withChoices(plan, page);
   const blocked = await blockedNeeds(needs, page);
   const steps = needs.map((need) => {
     const implied = page.reading.needs.some(({ text, implied }) => implied && text === need.text);
@@ -54,7 +55,7 @@ export async function planView(page) {
 }
 
 function needCard(need, needs, page) {
-  const { text, pick, api, start, unchecked } = need;
+  const { text, pick, api, start, unchecked, operation } = need;
   if (pick) {
     offered.set(text, {
       under: JSON.stringify([page.scope, page.constraints]),
@@ -62,7 +63,7 @@ function needCard(need, needs, page) {
     });
     const doubt =
       unchecked.length && `Not checked, as the catalog does not say: ${unchecked.join(", ")}.`;
-    const extra = doubt && h("p", { class: "doubt" }, doubt);
+    const extra = [doubt && h("p", { class: "doubt" }, doubt), needCall(operation)];
     return card(pick, page, { need: text, start, alternatives: need.alternatives, extra });
   }
   const { under, results = [] } = offered.get(text) ?? {};
@@ -75,7 +76,7 @@ function needCard(need, needs, page) {
   return card(
     { ...api, reasons },
     { ...page, choose },
-    { need: text, start: api.start, alternatives },
+    { need: text, start: api.start, alternatives, extra: needCall(operation) },
   );
 }
 
@@ -87,7 +88,7 @@ export function toolbar(needs, page) {
   return h(
     "div",
     { class: "toolbar" },
-    picks.length > 1 && button("add-all", "", all, `Add all ${picks.length} picks`),
+    picks.length > 1 && button("add-all", "", all, "Add all picks"),
     exportButtons(needs, page),
   );
 }

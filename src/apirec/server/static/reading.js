@@ -7,7 +7,7 @@ const drawn = new Map();
 
 export function showReading(page) {
   const { needs, constraints } = page.reading;
-  byId("reading").hidden = !page.catalog.plans;
+  byId("reading").hidden = !page.catalog.plans || page.state.view === "operations";
   phrases("need", needs, page, ({ implied }) => implied && "implied");
   phrases("constraint", constraints, page, ({ need, applied }) =>
     [need && `for ${need}`, applied === false && "not checked"].filter(Boolean).join(", "),

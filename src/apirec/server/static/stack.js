@@ -2,6 +2,7 @@
 
 import { withChoices } from "./answers.js";
 import { details, label } from "./apis.js";
+import { needCall } from "./calls.js";
 import { addButton, card } from "./cards.js";
 import { count, h, notice } from "./dom.js";
 import { toolbar } from "./plan.js";
@@ -9,10 +10,12 @@ import { toolbar } from "./plan.js";
 export async function stackView(page) {
   const plan = await page.plan();
   page.report(plan);
-  const needs = await withChoices(plan, page.state.chosen, page.stack);
+  const needs = await withChoices(plan, page);
   const item = (api) => {
-    const meets = needs.filter((need) => need.api?.id === api.id).map(({ text }) => `for ${text}`);
-    return h("li", {}, card({ ...api, reasons: meets }, page, { start: api.start, open: "start" }));
+    const met = needs.filter((need) => need.api?.id === api.id);
+    const reasons = met.map(({ text }) => `for ${text}`);
+    const extra = met.map(({ operation }) => needCall(operation));
+    return h("li", {}, card({ ...api, reasons }, page, { start: api.start, open: "start", extra }));
   };
   const apis = await Promise.all(page.stack.map(details));
   const open = needs.filter((need) => !need.api);

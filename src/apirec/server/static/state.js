@@ -1,6 +1,6 @@
 // The page's state lives in the URL's fragment, which a browser never sends to a server.
 
-export const VIEWS = ["plan", "list", "stack"];
+export const VIEWS = ["plan", "list", "operations", "stack"];
 
 export function readState() {
   const fields = new URLSearchParams(location.hash.slice(1));
@@ -10,6 +10,7 @@ export function readState() {
     text: fields.get("text") ?? "",
     uses: list("uses"),
     exclude: list("exclude"),
+    within: list("within"), // the APIs whose operations are searched; with none, all are
     where: list("where"), // each is KEY=VALUE
     chosen: rows("chosen", 2), // each is [need, the id of the API that was chosen for it]
     edits: rows("edits", 3), // changes to how the text was read: see edits.js
@@ -32,7 +33,7 @@ function parseRow(text, width) {
 export function toUrl(state) {
   const fields = new URLSearchParams();
   if (state.text) fields.set("text", state.text);
-  for (const name of ["uses", "exclude", "where"]) {
+  for (const name of ["uses", "exclude", "within", "where"]) {
     for (const value of state[name]) fields.append(name, value);
   }
   for (const name of ["chosen", "edits"]) {
