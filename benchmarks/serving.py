@@ -1,4 +1,4 @@
-"""Load on `apirec serve`: text queries from many loopback clients, through a model swap.
+"""Load on `apirec serve`: many clients through a model swap, then short queries beside long plans.
 
     python benchmarks/serving.py DATA/pw-describe
 
@@ -9,6 +9,7 @@ they share the machine with the server. The exit status is 1 if a request or the
 import argparse
 import asyncio
 import json
+import random
 import re
 import subprocess
 import sys
@@ -18,17 +19,16 @@ from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
 import numpy as np
 import psutil
 
 from apirec import Catalog, Recommender
 from apirec.files import read_lines
+from apirec.query import MAX_TEXT_LENGTH
 
 INTERVALS = 12
-BATCH = 100
-SAMPLES = 200
+LONG_PLANS = 8
 
 
 def request(path: str, body: object = None) -> bytes:
@@ -154,33 +154,58 @@ async def load(
     return swapped is not None and not errors
 
 
-async def one_at_a_time(port: int, texts: list[str], catalog: Catalog, samples: int) -> bool:
-    apis = catalog.apis[:: max(len(catalog.apis) // samples, 1)][:samples]
-    batches = [texts[start : start + BATCH] for start in range(0, len(texts), BATCH)]
-    kinds = {
-        "recommend, text": [request("/v1/recommend", {"text": text}) for text in texts[:samples]],
-        "recommend, uses": [request("/v1/recommend", {"uses": [api.id]}) for api in apis],
-        f"batch of {BATCH}": [
-            request("/v1/batch", {"queries": [{"text": text} for text in batch]})
-            for batch in batches[: max(samples // 20, 1)]
-        ],
-        "plan": [request("/v1/plan", {"text": text}) for text in texts[:samples]],
-        "alternatives": [request("/v1/alternatives", {"api": api.id}) for api in apis],
-        "completion": [request(f"/v1/apis?q={quote(api.title[:3])}") for api in apis],
-        "look-up": [request(f"/v1/apis/{quote(api.id)}") for api in apis],
-        **{path[1:]: [request(path)] * samples for path in ("/v1/catalog", "/healthz", "/metrics")},
+def longest_texts(texts: list[str]) -> Iterator[str]:
+    """Different texts of the greatest length allowed, each made of many short ones."""
+    chance, usable = random.Random(0), [text for text in texts if text]
+    while True:
+        joined = ""
+        while len(joined) < MAX_TEXT_LENGTH:
+            joined += f"{chance.choice(usable).rstrip('.')}. "
+        yield joined[:MAX_TEXT_LENGTH]
+
+
+async def beside_long_plans(port: int, texts: list[str], apis: list[str], seconds: float) -> bool:
+    """Short requests alone, then while several clients keep asking for the longest plans."""
+    short = {
+        "a text query": cycle([request("/v1/recommend", {"text": text}) for text in texts]),
+        "a `uses` query": cycle([request("/v1/recommend", {"uses": [api]}) for api in apis]),
+        "`/healthz`": cycle([request("/healthz")]),
     }
-    print("| one client | p50 (ms) | p99 (ms) | max (ms) | errors |\n" + "| --- " * 5 + "|")
-    client, sound = Client(port), True
-    for kind, requests in kinds.items():
-        latencies, errors = [], 0
-        for prepared in requests:
-            sent = time.perf_counter()
-            errors += await client.send(prepared) is None
-            latencies.append(time.perf_counter() - sent)
-        print(f"| {kind} | {percentiles(latencies)} | {errors} |")
-        sound &= not errors
-    return sound
+    long, client = longest_texts(texts), Client(port)
+    errors = plans = 0
+
+    async def measure() -> dict[str, list[float]]:
+        nonlocal errors
+        latencies: dict[str, list[float]] = {kind: [] for kind in short}
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            for kind, requests in short.items():
+                sent = time.perf_counter()
+                errors += await client.send(next(requests)) is None
+                latencies[kind].append(time.perf_counter() - sent)
+        return latencies
+
+    async def plan(client: Client) -> None:
+        nonlocal errors, plans
+        while True:
+            failed = await client.send(request("/v1/plan", {"text": next(long)})) is None
+            errors, plans = errors + failed, plans + 1
+
+    alone = await measure()
+    planners = [asyncio.create_task(plan(Client(port))) for _ in range(LONG_PLANS)]
+    await asyncio.sleep(0.5)
+    beside = await measure()
+    for planner in planners:
+        planner.cancel()
+    print(f"| ms | alone: p50 | beside {LONG_PLANS} plans: p50 | p99 | max | p50 ratio |")
+    print("| --- " * 6 + "|")
+    for kind in short:
+        usual, slowed = np.median(alone[kind]), np.median(beside[kind])
+        print(
+            f"| {kind} | {usual * 1000:.1f} | {percentiles(beside[kind])} | {slowed / usual:.1f} |"
+        )
+    print(f"\n{plans} long plans were answered meanwhile, with {errors} errors in all.")
+    return not errors
 
 
 def two_models(catalog: Catalog, folder: Path) -> tuple[Recommender, Recommender]:
@@ -198,7 +223,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--workers", type=int, help="default: the server's own")
-    parser.add_argument("--samples", type=int, default=SAMPLES, help="for each other endpoint")
     parser.add_argument("--models", type=Path, help="keep the two trained models here")
     options = parser.parse_args()
     catalog = Catalog.load(options.data / "catalog")
@@ -209,7 +233,8 @@ def main() -> None:
         first.save(live)
         with serving(live, options.workers) as (server, port):
             sound = asyncio.run(load(server, port, texts, (second, live), options))
-            sound &= asyncio.run(one_at_a_time(port, texts, catalog, options.samples))
+            apis = [api.id for api in catalog.apis]
+            sound &= asyncio.run(beside_long_plans(port, texts, apis, options.seconds / 6))
     sys.exit(not sound)
 
 
