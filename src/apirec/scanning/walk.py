@@ -7,14 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
+from apirec.scanning.ignores import NAMES, Ignores
 from apirec.scanning.report import Unreadable
 
 MAX_FILE_BYTES = 2 * 2**20
 MAX_DEPTH = 100
-IGNORE_FILES = (".gitignore", ".ignore", ".apirecignore")
 
 _NEVER = re.compile(
     r"node_modules|bower_components|jspm_packages|site-packages|__\w+__|vendor(?:ed)?|pods|carthage|"
@@ -68,10 +65,6 @@ class File(NamedTuple):
         return bool(_EXAMPLE.search(self.name) and _DOTENV.search(self.name))
 
 
-type Ignores = tuple[tuple[int, GitIgnoreSpec], ...]
-"""The ignore rules in force, innermost first, each with the length of its folder's path."""
-
-
 def walk(
     root: Path,
     wanted: Callable[[File], bool],
@@ -86,7 +79,7 @@ def walk(
         unreadable: Is told of each folder that cannot be listed.
         also: Matches the names of folders to enter although they usually hold no product code.
     """
-    pending: list[tuple[str, str, Ignores]] = [(str(root), "", ())]
+    pending = [(str(root), "", Ignores())]
     while pending:
         location, prefix, ignores = pending.pop()
         try:
@@ -97,18 +90,18 @@ def walk(
         names = frozenset(files)
         if prefix and not names.isdisjoint(("pyvenv.cfg", "CACHEDIR.TAG")):
             continue
-        if present := [name for name in IGNORE_FILES if name in names]:
-            ignores = ((len(prefix), _read_ignores(location, present)), *ignores)
+        if present := [f"{location}/{name}" for name in NAMES if name in names]:
+            ignores = ignores.within(prefix, _lines(present))
         for name in files:
             file = File(prefix + name, name, f"{location}/{name}", names)
             if not (wanted(file) and _is_product(file)):
                 continue
             # Many projects ignore `.env*`, and commit their example all the same.
-            if file.is_example_env or not _is_ignored(file.path, ignores):
+            if file.is_example_env or not ignores.match(file.path):
                 yield file
         for name in reversed(folders):
             skipped = _is_skipped(prefix, name) and not (also and also.fullmatch(name))
-            if not skipped and not _is_ignored(f"{prefix}{name}/", ignores):
+            if not skipped and not ignores.match(prefix + name, is_folder=True):
                 pending.append((f"{location}/{name}", f"{prefix}{name}/", ignores))
 
 
@@ -161,19 +154,7 @@ def _is_product(file: File) -> bool:
     return not (_CHORE.search(file.name) and _SCRIPT.search(file.path))
 
 
-def _read_ignores(location: str, names: list[str]) -> GitIgnoreSpec:
-    patterns = []
-    for name in names:
+def _lines(locations: list[str]) -> Iterator[str]:
+    for location in locations:
         with suppress(Unreadable):
-            for line in read(f"{location}/{name}").decode(errors="replace").splitlines():
-                with suppress(ValueError, re.error):  # git passes over a bad pattern too
-                    patterns.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(patterns, backend="re2")  # linear in time, whatever the patterns
-
-
-def _is_ignored(path: str, ignores: Ignores) -> bool:
-    for start, rules in ignores:
-        name = path[start:].encode(errors="replace").decode()
-        if (ignored := rules.check_file(name).include) is not None:
-            return ignored
-    return False
+            yield from read(location).decode(errors="replace").splitlines()
