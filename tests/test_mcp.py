@@ -7,7 +7,7 @@ import anyio
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from apirec import ApirecError
+from apirec import ApirecError, Catalog, Recommender
 from apirec.server.mcp import create_server
 
 TEXT = "A gym app with card payments and SMS reminders, without Stripe"
@@ -46,6 +46,7 @@ def test_the_command_serves_the_librarys_answers(model, model_folder, mode):
                 "plan",
                 "alternatives",
                 "operations",
+                "scan",
             ]
             assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
             return [
@@ -99,6 +100,18 @@ def test_a_mistake_says_how_to_mend_the_call(server, tool, arguments, hint):
     assert result.is_error
     assert hint in result.content[0].text
     assert len(result.content[0].text) < 400
+
+
+def test_scan_reads_a_repository(catalog, tmp_path):
+    apis = [api.model_copy(update={"hosts": [f"api.{api.id}.com"]}) for api in catalog.apis]
+    server = create_server(lambda: Recommender.train(Catalog(apis, catalog.apps), "keyword"))
+    (tmp_path / "pay.py").write_text("\npost('https://api.stripe.com/v1')")
+    [use] = call(server, "scan", {"path": str(tmp_path)}).structured_content["uses"]
+    assert use["evidence"] == [
+        {"kind": "host", "name": "api.stripe.com", "file": "pay.py", "line": 2}
+    ]
+    for arguments in ({}, {"path": ""}, {"path": "a\0"}, {"path": str(tmp_path / "absent")}):
+        assert call(server, "scan", arguments).is_error
 
 
 def test_an_unknown_tool_is_a_protocol_error(server):

@@ -1,6 +1,7 @@
 import anyio
 import httpx2
-from mcp import Client
+import pytest
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 TOKEN = "a-token-for-this-test-only"
@@ -19,6 +20,9 @@ def test_serve_speaks_mcp_behind_its_token(serve, model, model_folder):
         async with httpx2.AsyncClient(headers=signed, trust_env=False) as http:
             transport = streamable_http_client(f"{server.url.rstrip('/')}/mcp", http_client=http)
             async with Client(transport, mode=mode) as client:
+                assert "scan" not in [tool.name for tool in (await client.list_tools()).tools]
+                with pytest.raises(MCPError, match="No tool is called"):
+                    await client.call_tool("scan", {"path": str(model_folder)})
                 return (await client.call_tool("recommend", QUESTION)).structured_content
 
     expected = [each.id for each in model.recommend(**QUESTION).results]

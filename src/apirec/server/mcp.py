@@ -1,5 +1,6 @@
 """The Model Context Protocol server: a read-only tool for each task, over stdio or HTTP."""
 
+import os
 import textwrap
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
@@ -12,9 +13,20 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from apirec.errors import ApirecError
-from apirec.query import Answer, Constraint, InUse, Link, OperationsAnswer, Plan, Reference, Status
+from apirec.query import (
+    Answer,
+    Constraint,
+    InUse,
+    Link,
+    OperationsAnswer,
+    Plan,
+    Reference,
+    Start,
+    Status,
+)
 from apirec.recommender import Recommender
 from apirec.requests import REQUESTS, TaskRequest
+from apirec.scanning.report import Evidence, Problem, Scan, Use
 
 MAX_K = 50
 
@@ -92,6 +104,7 @@ class BriefNeed(BaseModel):
     pick: Reference | None = None
     alternatives: list[Reference] = []
     met_by: Reference | None = None
+    start: Start | None = None
     operation: BriefOperation | None = None
     unchecked: list[str] = []
 
@@ -100,6 +113,32 @@ class BriefPlan(BriefAnswer):
     needs: list[BriefNeed]
 
 
+class BriefUse(Use):
+    evidence: Annotated[list[Evidence], AfterValidator(lambda lines: lines[:_FEW])]
+
+
+class BriefScan(BaseModel):
+    uses: list[BriefUse]
+    description: str = ""
+    languages: list[str] = []
+    problems: list[Problem] = []
+
+
+_SCAN = types.Tool(
+    name="scan",
+    description=(
+        "List the APIs that a local repository uses, each with evidence by file and line. To learn "
+        "what the app should add, give its description and these ids to plan as text and uses."
+    ),
+    input_schema={
+        "type": "object",
+        "properties": {"path": {"type": "string", "description": "The repository's full path."}},
+        "required": ["path"],
+        "additionalProperties": False,
+    },
+    output_schema=BriefScan.model_json_schema(),
+    annotations=_READ_ONLY,
+)
 _BRIEF: dict[type[Answer], type[BaseModel]] = {
     Answer: BriefAnswer,
     Plan: BriefPlan,
@@ -114,40 +153,60 @@ def create_server(open_model: Callable[[], Recommender]) -> Server[Any]:
     """Each call asks `open_model` for the model, so training never holds up the handshake."""
     opening = anyio.Lock()
 
-    async def run(request: TaskRequest) -> Answer:
+    async def model() -> Recommender:
         async with opening:
-            model = await anyio.to_thread.run_sync(open_model)
-        return await anyio.to_thread.run_sync(model.run, request)
+            return await anyio.to_thread.run_sync(open_model)
 
-    return _server(run)
+    async def run(request: TaskRequest) -> Answer:
+        return await anyio.to_thread.run_sync((await model()).run, request)
+
+    async def scan(path: str) -> Scan:
+        return await anyio.to_thread.run_sync((await model()).scan, os.path.expanduser(path))  # noqa: PTH111
+
+    return _server(run, scan)
 
 
 def over_http(
     run: Callable[[TaskRequest], Awaitable[Answer]], max_body_bytes: int
 ) -> StreamableHTTPSessionManager:
-    """The same tools over streamable HTTP. It keeps no sessions, so any worker can answer."""
+    """All but `scan`, over streamable HTTP. It keeps no sessions, so any worker can answer."""
     return StreamableHTTPSessionManager(
         _server(run), json_response=True, stateless=True, max_request_body_size=max_body_bytes
     )
 
 
-def _server(run: Callable[[TaskRequest], Awaitable[Answer]]) -> Server[Any]:
+def _server(
+    run: Callable[[TaskRequest], Awaitable[Answer]],
+    scan: Callable[[str], Awaitable[Scan]] | None = None,
+) -> Server[Any]:
+    """Only a server that its client started is given `scan`, which reads this machine's files."""
+    tools = [*map(_declare, _TOOLS.values()), *([_SCAN] if scan else [])]
+
+    async def answer(name: str, arguments: dict[str, Any]) -> BaseModel:
+        if scan and name == _SCAN.name:
+            path = arguments.get("path")
+            if not (path and isinstance(path, str) and len(arguments) == 1):
+                raise ApirecError("Give one argument: path, the repository's folder.")
+            return BriefScan.model_validate((await scan(path)).model_dump())
+        if (tool := _TOOLS.get(name)) is None:
+            names = ", ".join(each.name for each in tools)
+            message = f"No tool is called {name[:100]!r}. The tools: {names}."
+            raise MCPError(types.INVALID_PARAMS, message)
+        whole = await run(_parse(tool, arguments))
+        return _BRIEF[tool.answer_type].model_validate(whole.model_dump())
+
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_declare(tool) for tool in _TOOLS.values()])
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if (tool := _TOOLS.get(params.name)) is None:
-            message = f"No tool is called {params.name[:100]!r}. The tools: {', '.join(_TOOLS)}."
-            raise MCPError(types.INVALID_PARAMS, message)
         try:
-            answer = await run(_parse(tool, params.arguments or {}))
+            brief = await answer(params.name, params.arguments or {})
         except ApirecError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        brief = _BRIEF[tool.answer_type].model_validate(answer.model_dump())
         return types.CallToolResult(
             content=[types.TextContent(text=brief.model_dump_json(exclude_defaults=True))],
             structured_content=brief.model_dump(exclude_defaults=True),
