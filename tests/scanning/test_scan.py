@@ -38,6 +38,7 @@ CALL = 'get("https://api.stripe.com/v1/charges")'
         ("src/main/java/com/example/docs/A.java", CALL, "stripe"),
         ("apps/web/app/docs/route.ts", CALL, "stripe"),
         ("scripts/sync.py", CALL, "stripe"),
+        ("buildSrc/src/main/kotlin/Libs.kt", 'val PAY = "com.stripe:stripe-android:1"', "stripe"),
     ],
 )
 def test_evidence(found, path, content, api):
@@ -58,6 +59,7 @@ def test_evidence(found, path, content, api):
         ("a.js", '"https://stripe.com/docs"; "https://github.com/a/b"; "https://discord.com/x"'),
         ("a.js", '"https://api.stripe.com.example.org"; "https://notapi.stripe.com"'),
         ("a.js", '"https://slack.com/apidocs"; "https://example.org/api.stripe.com/"'),
+        ("form.html", '<input placeholder="https://hooks.slack.com/services/...">'),
         ("tests/a.py", CALL),
         ("Shop.UnitTests/A.cs", CALL),
         ("pay_test.go", CALL),
@@ -86,6 +88,14 @@ def test_a_frameworks_default_settings_are_not_evidence(found):
     settings = "PUSHER_APP_ID=\nMAPBOX_TOKEN="
     assert found({".env.example": settings}) == {"pusher": 1, "mapbox": 2}
     assert found({".env.example": settings, "artisan": ""}) == {"mapbox": 2}
+
+
+@pytest.mark.parametrize("title", ["# Chatwoot", '<h1 align="center">chatwoot</h1>\n\n## Help'])
+def test_an_open_source_service_does_not_use_itself(found, title):
+    files = {".env.example": "CHATWOOT_INBOX_TOKEN=\nSTRIPE_SECRET_KEY="}
+    assert found(files | {"README.md": title}) == {"stripe": 2}
+    assert found(files | {"README.md": "# Chatwoot bot"}) == {"chatwoot": 1, "stripe": 2}
+    assert found(files | {"README.md": "# Stripe"}) == {"chatwoot": 1, "stripe": 2}
 
 
 def test_ignore_files_apply_as_in_git(scanner, repository):
@@ -216,4 +226,6 @@ def test_a_repository_stands_for_its_description_and_its_apis(cli, repository, s
     assert answer == Recommender.load(small).recommend(text, uses=["stripe"]).model_dump()
     printed = cli("plan", "--repo", root, "--model", small).stdout
     assert "met by Stripe" in printed and "pip install twilio" in printed and "npm" not in printed
+    shown = cli("show", "twilio", "--repo", root, "--model", small).stdout
+    assert "pip install twilio" in shown and "npm" not in shown
     assert "no README" in cli("plan", "--repo", repository({}), "--model", small, status=2).stderr

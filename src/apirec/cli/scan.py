@@ -9,7 +9,7 @@ from apirec.cli import options
 from apirec.cli.output import print_json, printable
 from apirec.errors import ApirecError
 from apirec.progress import log
-from apirec.query import MAX_NAMES, Answer, Plan
+from apirec.query import MAX_NAMES, Answer, Plan, Start
 from apirec.requests import PlanRequest, RecommendRequest
 from apirec.scanning.report import Scan, Use
 
@@ -39,7 +39,7 @@ def scan(
     as_json: options.AsJson = False,
 ) -> None:
     """List the APIs that a repository uses, with evidence by file and line."""
-    if options.model_folder(model):
+    if model and options.model_folder(model):
         found = options.open_model(model, encoder).scan(path)
     else:
         found = _scan_with_starter(path, encoder)
@@ -69,11 +69,16 @@ def answer_for(
     log.info("In use in %s: %s.", path, ", ".join(use.name for use in found.uses) or "no known API")
     uses = [*request.uses, *(use.id for use in found.uses)][:MAX_NAMES]
     answer = model.run(request.model_copy(update={"text": text, "uses": uses}))
-    for need in answer.needs if isinstance(answer, Plan) and found.languages else ():
-        if start := need.start:
-            by_language = ([s for s in start.sdks if s.language == x] for x in found.languages)
-            start.sdks = [sdk for sdks in by_language for sdk in sdks]
+    for need in answer.needs if isinstance(answer, Plan) else ():
+        if need.start:
+            keep_languages(need.start, found)
     return answer
+
+
+def keep_languages(start: Start, found: Scan) -> None:
+    """Keep the SDKs for a repository's languages, its main one first, if any is known."""
+    if found.languages:
+        start.sdks = [sdk for each in found.languages for sdk in start.sdks if sdk.language == each]
 
 
 def _scan_with_starter(path: Path, encoder: str | None) -> Scan:

@@ -1,11 +1,13 @@
 """`apirec show`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from apirec.cli import options
 from apirec.cli.output import print_json, print_labelled, print_start, printable
+from apirec.cli.scan import keep_languages
 from apirec.details import ApiDetails
 
 _EXAMPLES = 5
@@ -13,12 +15,19 @@ _EXAMPLES = 5
 
 def show(
     api: Annotated[str, typer.Argument(metavar="API", help="An id, name, alias or package.")],
+    repo: Annotated[
+        Path | None,
+        typer.Option("--repo", metavar="PATH", help="List the SDKs for this repository only."),
+    ] = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show one API: what it does, how to start with it, and which apps use it."""
-    details = options.open_model(model, encoder).show(api)
+    recommender = options.open_model(model, encoder)
+    details = recommender.show(api)
+    if repo:
+        keep_languages(details.start, recommender.scan(repo))
     if as_json:
         print_json(details.model_dump())
         return

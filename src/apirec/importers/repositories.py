@@ -127,7 +127,7 @@ def _with_starter(apis: Sequence[Api], starter: Iterable[Entry]) -> list[Api]:
         facts["hosts"] = [host for host in facts["hosts"] if host not in taken]
         if own := known.get(entry.id):
             facts = {k: [*getattr(Integration.of(own), k), *v] for k, v in facts.items()}
-        known[entry.id] = Api.model_validate({"id": entry.id, **facts})
+        known[entry.id] = Api.model_validate({**entry.fields, "id": entry.id, **facts})
     return list(known.values())
 
 

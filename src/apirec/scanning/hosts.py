@@ -2,17 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
 from apirec.catalog.integration import Integration
 
 _REST = re.compile(r"(?![\w-]|\.\w)(?::\d+|:\$?\{\w+\})?(/[^\s\"'`?#<>)\\]{0,300})?")
 _SEGMENT_END = re.compile(r"(?![\w-])")
 _DOCUMENTATION = re.compile(r"/(?:docs?|documentation|reference|help|swagger[\w-]*|redoc)(?:/|$)")
-_LINK = re.compile(r"<(?:a|Link)\s[^<>]*$|\]\([^)]*$")
+_LINK = re.compile(r"""<(?:a|Link)\s[^<>]*$|\]\([^)]*$|(?i:placeholder)\w*\s*[=:]\s*["'][^"']*$""")
 _GENERIC_PATH = re.compile(r"(?:/(?:api|rest|v?\d[\w.]*))*/?")
 _LOOK_BACK = 200
+_MAX_BASES = 20  # in one file, since each is a search of the whole text
 
 type Paths = dict[str, list[tuple[int, str]]]
 """For each path on one host, the APIs that claim it, each with its pattern."""
@@ -35,8 +36,13 @@ class HostIndex:
         """One of these is in any text that holds an API's address."""
         return self._hosts.keys()
 
-    def at(self, text: str, needle: str, end: int) -> Iterator[tuple[int, str, int]]:
-        """Each API, its pattern and its place, for the address whose host ends at `end`."""
+    def within(self, text: str) -> Callable[[str, int], Iterator[tuple[int, str, int]]]:
+        """Gives each API, its pattern and its place, for a needle and where it ends in the text."""
+        return partial(self._at, text, set())
+
+    def _at(
+        self, text: str, joined: set[str], needle: str, end: int
+    ) -> Iterator[tuple[int, str, int]]:
         if not (rest := _REST.match(text, end)):
             return
         path = (rest[1] or "").lower()
@@ -57,8 +63,10 @@ class HostIndex:
                 continue
             if len(claims) == 1:
                 yield *claims[0], end
-            elif _GENERIC_PATH.fullmatch(path):
-                yield from _joined_later(text, path.rstrip("/"), paths)
+            elif _GENERIC_PATH.fullmatch(path) and host + path not in joined:
+                joined.add(host + path)
+                if len(joined) <= _MAX_BASES:
+                    yield from _joined_later(text, path.rstrip("/"), paths)
 
 
 def _joined_later(text: str, base: str, paths: Paths) -> Iterator[tuple[int, str, int]]:

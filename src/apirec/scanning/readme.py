@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -23,21 +24,36 @@ _ABOUT = re.compile(
 _MARKUP = re.compile(r"<[^<>]*>|&\w+;|https?://\S+|^\.\. .*|^[=~^-]{3,}$", re.MULTILINE)
 
 
-def description_of(folder: Path) -> str:
+class Readme(NamedTuple):
+    title: str = ""
+    description: str = ""
+
+
+def read(folder: Path) -> Readme:
     """What the README at the top of a folder says, or nothing."""
     with suppress(OSError, Unreadable):
         files = {each.name.lower(): each for each in folder.iterdir()}
         for name in _NAMES:
             if name in files and files[name].is_file(follow_symlinks=False):
-                return _describe(walk.read(str(files[name])).decode(errors="replace"))
-    return ""
+                text = walk.read(str(files[name])).decode(errors="replace")
+                tokens = MarkdownIt().enable("table").parse(text[:_READ])
+                return Readme(next(_headings(tokens), "").strip(), _describe(tokens))
+    return Readme()
 
 
-def _describe(readme: str) -> str:
+def _headings(tokens: list[Token]) -> Iterator[str]:
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open":
+            yield _text(following)
+        elif token.type == "html_block":
+            yield from re.findall(r"<h[1-3]\b[^<>]*>([^<>]+)</h", token.content)
+
+
+def _describe(tokens: list[Token]) -> str:
     """Its opening paragraphs and its sections on features, without code, badges or addresses."""
     kept: list[str] = []
     length = 0
-    for paragraph in _paragraphs(MarkdownIt().enable("table").parse(readme[:_READ])):
+    for paragraph in _paragraphs(tokens):
         kept.append(paragraph[: MAX_LENGTH - length])
         if (length := length + len(paragraph) + 1) >= MAX_LENGTH:
             break

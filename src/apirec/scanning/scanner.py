@@ -26,6 +26,7 @@ from apirec.scanning.report import (
     Use,
 )
 from apirec.scanning.variables import VariableIndex, is_settings_file
+from apirec.text.names import name_key
 
 _MAX_HITS = 2000  # in one file
 _MAX_DATA_BYTES = 100_000  # past this, JSON, YAML or XML is data rather than configuration
@@ -76,7 +77,7 @@ class Scanner:
                 found.read(file)
             except Unreadable as error:
                 found.skip(file.path, error)
-        return found.report(readme.description_of(root))
+        return found.report(readme.read(root))
 
     def has_needle(self, data: bytes) -> bool:
         """False of most files, which then need no decoding."""
@@ -85,11 +86,12 @@ class Scanner:
     def hits(self, name: str, text: str) -> Iterator[Hit]:
         """The evidence in the text of a file with this name, once its comments are cut out."""
         searched = set()
+        addresses = self._hosts.within(text)
         for index, start, end in self._in_text.find_matches_as_indexes(text, True)[:_MAX_HITS]:
             kind, needle = self._needles[index]
             if kind == "host" and (address := text[start : end + 60]) not in searched:
                 searched.add(address)
-                yield from ((kind, *each) for each in self._hosts.at(text, needle, end))
+                yield from ((kind, *each) for each in addresses(needle, end))
             elif kind == "variable":
                 yield from ((kind, *each) for each in self._variables.at(text, start))
             elif kind == "symbol" and _stands_alone(text, start, end):
@@ -137,19 +139,20 @@ class _Findings:
         elif syntax := _syntax(file):
             self._read_source(file, syntax, data)
 
-    def report(self, description: str) -> Scan:
+    def report(self, about: readme.Readme) -> Scan:
         uses = [
             Use(
-                id=(api := self._scanner.apis[index]).id,
+                id=api.id,
                 name=api.title,
                 evidence=[each for kind in _ORDER for each in by_kind.get(kind, ())],
                 deprecated=api.deprecated,
             )
             for index, by_kind in self._evidence.items()
+            if not _is_source_of(api := self._scanner.apis[index], about) or "package" in by_kind
         ]
         return Scan(
             uses=sorted(uses, key=lambda use: (use.name.casefold(), use.id)),
-            description=description,
+            description=about.description,
             languages=[language for language, _ in self._languages.most_common()],
             files=self._files,
             problems=self._problems,
@@ -158,9 +161,12 @@ class _Findings:
     def _read_manifest(self, file: walk.File, reader: manifests.Reader, text: str) -> None:
         language = ECOSYSTEMS[reader.ecosystem].language
         self._languages[language] += 1
+        listed: Counter[int] = Counter()
         for dependency in reader.dependencies(text):
             self._languages[language] += not dependency.development
-            if apis := self._scanner.packages.find(reader.ecosystem, dependency.name):
+            apis = self._scanner.packages.find(reader.ecosystem, dependency.name)
+            listed.update(apis)
+            if any(listed[api] <= MAX_EVIDENCE for api in apis):  # each is a search of the text
                 name, line = dependency.name[:300], dependency.locate(text)
                 evidence = Evidence(kind="package", name=name, file=_shown(file.path), line=line)
                 if dependency.development:
@@ -214,10 +220,17 @@ def is_source(file: walk.File) -> bool:
     return bool(_syntax(file) or manifests.reader_of(file))
 
 
+def _is_source_of(api: Api, about: readme.Readme) -> bool:
+    """An open source service names its own hosts and variables throughout its repository."""
+    names = {name_key(name) for name in (api.title, *api.aliases)}
+    return api.attributes.get("open-source") == "yes" and name_key(about.title) in names
+
+
 def _is_laravel_default(file: walk.File, name: str) -> bool:
     """A new Laravel app names these services. To use one takes a package, which is evidence."""
     in_laravel = "artisan" in file.siblings or {"app.php", "filesystems.php"} <= file.siblings
-    return in_laravel and bool(_LARAVEL_SERVICES.search(name))
+    # The AI package's settings list every provider that it supports.
+    return in_laravel and (file.name == "ai.php" or bool(_LARAVEL_SERVICES.search(name)))
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

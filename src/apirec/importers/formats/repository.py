@@ -8,7 +8,7 @@ FORMAT = Format(rank=4, ids_per_file=True)
 
 
 def read(source: Source) -> Entry:
-    from apirec.scanning.readme import description_of
+    from apirec.scanning import readme
 
-    fields = {"name": source.path.name, "description": description_of(source.path)}
+    fields = {"name": source.path.name, "description": readme.read(source.path).description}
     return Entry(kind="app", fields=fields)

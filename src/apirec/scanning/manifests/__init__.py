@@ -43,6 +43,8 @@ _IN_REQUIREMENTS = re.compile(r"(?:^|/)(?:requirements/[^/]*|[^/]*requirements[^
 def reader_of(file: File) -> Reader | None:
     """The reader for a file, if it is a manifest of what the product depends on."""
     stem, _, suffix = file.name.rpartition(".")
+    if suffix == "kt" and file.path.startswith("buildSrc/"):  # where a build keeps its coordinates
+        return _BY_SUFFIX["gradle"]
     if suffix not in ("txt", "in"):
         return _BY_NAME.get(file.name) or _BY_SUFFIX.get(suffix)
     compiled = suffix == "txt" and f"{stem}.in" in file.siblings

@@ -18,11 +18,13 @@ class Dependency(NamedTuple):
     section: str = ""
     """Text that comes before it in the file, from which to look for its line."""
     development: bool = False
+    key: str = ""
+    """What the file calls it, if not its name."""
 
     def locate(self, text: str) -> int:
         if self.line:
             return self.line
-        name = re.escape(self.name.partition("[")[0])
+        name = re.escape(self.key or self.name.partition("[")[0])
         pattern = re.compile(
             rf"""(?:^[ \t-]*|["'.:]){name}(?:["'\[@]|[ \t]*[=<>~!;:.\]]|$)""", re.M
         )

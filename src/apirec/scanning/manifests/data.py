@@ -39,9 +39,8 @@ def version_catalog(text: str) -> Iterator[Dependency]:
         fields = table(entry)
         module = fields.get("module") or (f"{fields.get('group')}:{fields.get('name')}")
         coordinates = ":".join(str(module if fields else entry).split(":")[:2])
-        line = Dependency(alias, 0, "[libraries]").locate(text)
         if not re.search("(?i)plugin|gradle", alias):
-            yield Dependency(coordinates, line)
+            yield Dependency(coordinates, 0, "[libraries]", key=alias)
 
 
 def pubspec(text: str) -> Iterator[Dependency]:

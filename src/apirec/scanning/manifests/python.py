@@ -47,7 +47,7 @@ def requirements(text: str) -> Iterator[Dependency]:
 def _is_direct(lines: list[str], number: int) -> bool:
     """A compiled file says what asked for each package: an input file, or only other packages."""
     end = number
-    while end < len(lines) and lines[end].startswith(" "):
+    while end < len(lines) and lines[end].lstrip().startswith(("#", "--")) and lines[end][0] == " ":
         end += 1
     via = " ".join(lines[number - 1 : end]).partition("# via")[2]
     return not via or "-r " in via or "(" in via
