@@ -25,6 +25,8 @@ CALL = 'get("https://api.stripe.com/v1/charges")'
         ("Dockerfile.prod", "ENV SENDGRID_API_KEY=", "sendgrid"),
         ("main.go", 'key := os.Getenv("MAPBOX_TOKEN")', "mapbox"),
         ("appsettings.json", '{"SendGrid": {"ApiKey": ""}} // note', "sendgrid"),
+        ("appsettings.json", '{/* mail */ "SendGrid": {"ApiKey": ""}}', "sendgrid"),
+        ("compose.yml", "GOOGLE__CLIENT_ID: x", "google-sign-in"),
         ("application.yml", "app: {stripe: {secret-key: x}}", "stripe"),
         ("application.properties", "twilio.accountSid=x", "twilio"),
         ("a.py", f"tag = '#1'; {CALL}  # why", "stripe"),
@@ -37,6 +39,7 @@ CALL = 'get("https://api.stripe.com/v1/charges")'
         ("a.ts", "import { getAuth } from 'firebase/auth'", "firebase-authentication"),
         ("src/main/java/com/example/docs/A.java", CALL, "stripe"),
         ("apps/web/app/docs/route.ts", CALL, "stripe"),
+        ("form.html", '<input placeholder="https://hooks.slack.com/services/...">', "slack"),
         ("scripts/sync.py", CALL, "stripe"),
         ("buildSrc/src/main/kotlin/Libs.kt", 'val PAY = "com.stripe:stripe-android:1"', "stripe"),
     ],
@@ -59,7 +62,6 @@ def test_evidence(found, path, content, api):
         ("a.js", '"https://stripe.com/docs"; "https://github.com/a/b"; "https://discord.com/x"'),
         ("a.js", '"https://api.stripe.com.example.org"; "https://notapi.stripe.com"'),
         ("a.js", '"https://slack.com/apidocs"; "https://example.org/api.stripe.com/"'),
-        ("form.html", '<input placeholder="https://hooks.slack.com/services/...">'),
         ("tests/a.py", CALL),
         ("Shop.UnitTests/A.cs", CALL),
         ("pay_test.go", CALL),
@@ -82,6 +84,12 @@ def test_evidence(found, path, content, api):
 )
 def test_not_evidence(found, path, content):
     assert found({path: content}) == {}
+
+
+def test_a_variable_is_read_apart_from_the_line_before(scanner, repository):
+    root = repository({".env.example": "PASSWORD=HUNTER2\nSENTRY_DSN=x\nSTRIPE_SECRET_KEY="})
+    names = [use.evidence[0].name for use in scanner.scan(root).uses]
+    assert names == ["SENTRY_DSN", "STRIPE_SECRET_KEY"]
 
 
 def test_a_frameworks_default_settings_are_not_evidence(found):
@@ -173,6 +181,19 @@ def test_the_description_is_the_readmes_prose_and_features(scanner, repository):
     )
     described = scanner.scan(repository({"README.md": readme, "web/README.md": "a b c d e"}))
     assert described.description == "A shop for hats, with reviews.\n- card payments"
+
+
+@pytest.mark.parametrize(
+    ("readme", "description"),
+    [
+        ("# A\n> [!NOTE]\n> It is not kept up.\n\nSells hats to all.", "Sells hats to all."),
+        ("# A\n· · · · ·\n## Mission\nSells `hats` to all.", "Sells hats to all."),
+        ("# A\n## Getting started\nRun the server and open it.", ""),
+        ("# A\n一套电商系统，包括前台商城。", "一套电商系统，包括前台商城。"),  # noqa: RUF001
+    ],
+)
+def test_notices_and_instructions_are_no_description(scanner, repository, readme, description):
+    assert scanner.scan(repository({"README.md": readme})).description == description
 
 
 def test_a_path_that_is_no_folder_is_an_error(scanner, tmp_path):

@@ -31,3 +31,11 @@ def test_the_files_read_are_those_that_git_would_add(repository):
     listed = subprocess.run(listing, check=True, env=env, capture_output=True, text=True).stdout
     read = {file.path for file in walk.walk(root, lambda _: True, pytest.fail)}
     assert read == set(listed.split())
+
+
+def test_a_long_ignore_file_applies_and_one_past_the_limit_is_reported(repository):
+    lines = ["*.py", *(f"*{number}*/**/x" for number in range(1000)), "!kept.py"]
+    files = {".gitignore": "\n".join(lines), "a/.ignore": "*a" * 300, "a/kept.py": "", "b.py": ""}
+    problems = []
+    read = walk.walk(repository(files), lambda _: True, lambda path, _: problems.append(path))
+    assert [file.path for file in read] == ["a/kept.py"] and problems == ["a/.ignore"]

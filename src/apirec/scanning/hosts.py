@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import islice
 
 from apirec.catalog.integration import Integration
 
 _REST = re.compile(r"(?![\w-]|\.\w)(?::\d+|:\$?\{\w+\})?(/[^\s\"'`?#<>)\\]{0,300})?")
 _SEGMENT_END = re.compile(r"(?![\w-])")
 _DOCUMENTATION = re.compile(r"/(?:docs?|documentation|reference|help|swagger[\w-]*|redoc)(?:/|$)")
-_LINK = re.compile(r"""<(?:a|Link)\s[^<>]*$|\]\([^)]*$|(?i:placeholder)\w*\s*[=:]\s*["'][^"']*$""")
+_LINK = re.compile(r"<(?:a|Link)\s[^<>]*$|\]\([^)]*$")
 _GENERIC_PATH = re.compile(r"(?:/(?:api|rest|v?\d[\w.]*))*/?")
 _LOOK_BACK = 200
+_MAX_PATHS = 2000
 _MAX_BASES = 20  # in one file, since each is a search of the whole text
 
 type Paths = dict[str, list[tuple[int, str]]]
@@ -81,7 +83,7 @@ def _joined_later(text: str, base: str, paths: Paths) -> Iterator[tuple[int, str
 
 def _path_strings(text: str) -> dict[int, str]:
     joined = re.finditer(r"""(?:[}"'`]|%[sv])(/[\w./-]{1,300})""", text)
-    return {each.start(1): each[1].lower() for each in joined}
+    return {each.start(1): each[1].lower() for each in islice(joined, _MAX_PATHS)}
 
 
 @cache

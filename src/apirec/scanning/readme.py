@@ -21,6 +21,12 @@ _SHORTEST = 4  # words in a paragraph that is more than a caption or a row of li
 _ABOUT = re.compile(
     r"\W*(?:\w+ )?(?:about|overview|intro|description|features|what|highlights)", re.I
 )
+_HOW_TO = re.compile(
+    r"install|set ?up|start|usage|develop|build|run|deploy|test|config|require|contribut|licen[sc]|"
+    r"sponsor|support|contents",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d_\u3040-\u9fff]+|[\u3040-\u9fff]{2}")  # some scripts have no spaces
 _MARKUP = re.compile(r"<[^<>]*>|&\w+;|https?://\S+|^\.\. .*|^[=~^-]{3,}$", re.MULTILINE)
 
 
@@ -61,15 +67,27 @@ def _describe(tokens: list[Token]) -> str:
 
 
 def _paragraphs(tokens: list[Token]) -> Iterator[str]:
-    wanted, titled, said = True, False, False
+    wanted, said, in_alert = True, False, False
     for opening, token in pairwise([Token("", "", 0), *tokens]):
         if token.type == "inline" and opening.type == "heading_open":
-            wanted = not (titled or said) or bool(_ABOUT.match(token.content))
-            titled = True
-        elif wanted and (token.type == "html_block" or opening.type == "paragraph_open"):
+            is_first = not said and (opening.tag == "h1" or not _HOW_TO.search(token.content))
+            wanted = is_first or bool(_ABOUT.match(token.content))
+        elif token.content.startswith("[!") and token.level > 1 and token.content[2:3] != "[":
+            in_alert = True  # such as "> [!WARNING]", which is about the project's state
+        elif token.type == "blockquote_close":
+            in_alert = False
+        elif (
+            wanted
+            and not in_alert
+            and (token.type == "html_block" or opening.type == "paragraph_open")
+        ):
             text = " ".join(_MARKUP.sub(" ", _text(token)).split())
             is_item = opening.level > 1
-            if text and (is_item or len(text.split()) >= _SHORTEST) and not _only_links(token):
+            if (
+                text
+                and (is_item or len(_WORD.findall(text)) >= _SHORTEST)
+                and not _only_links(token)
+            ):
                 said = True
                 yield f"- {text}" if is_item else text
 
@@ -78,7 +96,7 @@ def _text(token: Token) -> str:
     if token.children is None:
         return re.sub(r"(?s)<!--.*?(?:-->|\Z)|<a\b.*?(?:</a>|\Z)", " ", token.content)
     return "".join(
-        each.content if each.type == "text" else " " * each.type.endswith("break")
+        each.content if each.type in ("text", "code_inline") else " " * each.type.endswith("break")
         for each in token.children
     )
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ahocorasick_rs import AhoCorasick, BytesAhoCorasick
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation
 
 from apirec.catalog.integration import ECOSYSTEMS, Integration, malformed_fields
 from apirec.catalog.packages import PackageIndex
@@ -61,7 +61,9 @@ class Scanner:
             *(("variable", needle) for needle in self._variables.needles),
             *(("symbol", needle) for needle in self._symbols),
         ]
-        self._in_bytes = BytesAhoCorasick([needle.encode() for _, needle in self._needles])
+        self._in_bytes = BytesAhoCorasick(
+            [needle.encode() for _, needle in self._needles], implementation=Implementation.DFA
+        )
         self._in_text = AhoCorasick([needle for _, needle in self._needles])
         self._warn(facts)
 
@@ -178,11 +180,17 @@ class _Findings:
         imported = []
         if self._unconfirmed and file.name.endswith(_JAVASCRIPT) and ".config." not in file.name:
             imported = [name for name in self._unconfirmed if name.encode() in data]
-        if not (imported or self._scanner.has_needle(data) or is_settings_file(file.name)):
+        is_wanted = imported or is_settings_file(file.name)
+        if not (is_wanted or self._scanner.has_needle(data)):
             return
         if _BUNDLE.match(data) or (not syntax.is_code and len(data) > _MAX_DATA_BYTES):
             return
-        text = syntax.without_comments(_decode(data))
+        text = _decode(data)
+        # Cutting comments out is the slow step, so it waits for something that may be evidence.
+        hits = self._scanner.hits(file.name, text)
+        if not (is_wanted or any(self._has_room(api, kind) for kind, api, *_ in hits)):
+            return
+        text = syntax.without_comments(text)
         if not syntax.is_code and _SPEC.search(text):
             return  # its servers are what the repository offers
         # Bundled front ends list what they ship among the development dependencies.

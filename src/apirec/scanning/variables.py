@@ -16,7 +16,7 @@ _SETTING = re.compile(
     r"(?:API|WEBHOOK|HOOK|REST)_(?:URL|HOST|BASE))$"
 )
 _NAME_END = re.compile(r"\w{0,100}", re.ASCII)
-_NAME_START = re.compile(r"\w{0,100}$", re.ASCII)
+_NAME_START = re.compile(r"\w{0,100}\Z", re.ASCII)
 _PROPERTY = re.compile(r"^[ \t]*([\w.-]{1,200})[ \t]*[=:]", re.MULTILINE)
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])")
 _KEY = re.compile(r"[\w.:-]{1,100}")
@@ -41,7 +41,8 @@ class VariableIndex:
     @property
     def needles(self) -> Iterable[str]:
         """One of these is in any text that holds an API's variable."""
-        return {pattern.partition("_")[0] + "_" * ("_" in pattern) for pattern in self._patterns}
+        doubled = {f"{pattern.partition('_')[0]}__" for pattern in self._patterns}  # as in .NET
+        return doubled | {pattern.removesuffix("*") for pattern in self._patterns}
 
     def find(self, name: str) -> int | None:
         """The API that a variable is for."""

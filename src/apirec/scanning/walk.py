@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +75,7 @@ def walk(
     Args:
         root: The repository.
         wanted: Whether a file is of a kind that the caller reads.
-        unreadable: Is told of each folder that cannot be listed.
+        unreadable: Is told of each folder or ignore file that cannot be read.
         also: Matches the names of folders to enter although they usually hold no product code.
     """
     pending = [(str(root), "", Ignores())]
@@ -90,8 +89,12 @@ def walk(
         names = frozenset(files)
         if prefix and not names.isdisjoint(("pyvenv.cfg", "CACHEDIR.TAG")):
             continue
-        if present := [f"{location}/{name}" for name in NAMES if name in names]:
-            ignores = ignores.within(prefix, _lines(present))
+        for name in filter(names.__contains__, NAMES):
+            try:
+                lines = read(f"{location}/{name}").decode(errors="replace").splitlines()
+                ignores = ignores.within(prefix, lines)
+            except Unreadable as error:
+                unreadable(prefix + name, error)
         for name in files:
             file = File(prefix + name, name, f"{location}/{name}", names)
             if not (wanted(file) and _is_product(file)):
@@ -152,9 +155,3 @@ def _is_product(file: File) -> bool:
     if _CREDENTIALS.match(file.name) and not _EXAMPLE.search(file.name):
         return False
     return not (_CHORE.search(file.name) and _SCRIPT.search(file.path))
-
-
-def _lines(locations: list[str]) -> Iterator[str]:
-    for location in locations:
-        with suppress(Unreadable):
-            yield from read(location).decode(errors="replace").splitlines()

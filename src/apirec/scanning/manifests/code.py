@@ -24,15 +24,16 @@ _SWIFT = re.compile(
 
 def gemfile(text: str) -> Iterator[Dependency]:
     """Also a gemspec and a Podfile, which are Ruby too."""
-    shipped: list[bool] = []
+    shipped = [True]  # for the file, and each open block
     for number, line in numbered(SCRIPT.without_comments(text)):
         line = line[:1000]
         if gem := _GEM.match(line):
-            if all(shipped) and _is_shipped(line[gem.end() :]):
+            if shipped[-1] and _is_shipped(line[gem.end() :]):
                 yield Dependency(gem[1], number)
         elif _BLOCK.match(line):
-            shipped.append(_is_shipped(line) and not re.search(r"target .*Tests", line))
-        elif line.strip() == "end" and shipped:
+            is_test = re.search(r"target .*Tests", line)
+            shipped.append(shipped[-1] and _is_shipped(line) and not is_test)
+        elif line.strip() == "end" and shipped[1:2]:
             shipped.pop()
 
 
