@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from apirec import Api, App, Catalog
@@ -68,10 +69,14 @@ def _make_catalog(apps=120, seed=0):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    """A cache for this run alone. Parallel workers share it, so each text is encoded once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "apirec-cache"
+    folder.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("APIREC_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("APIREC_CACHE", str(folder))
         patch.delenv("APIREC_ENCODER", raising=False)
-        yield
+        yield folder
 
 
 @pytest.fixture(scope="session")
@@ -114,10 +119,11 @@ def model_folder(model, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def starter():
+def starter(private_cache):
     from apirec import Recommender
 
-    return Recommender.starter()
+    with FileLock(private_cache / "tests.lock"):  # one worker trains it
+        return Recommender.starter()
 
 
 @pytest.fixture(scope="session")
