@@ -3,8 +3,8 @@
     python benchmarks/interfaces.py starter MODEL...
 
 For each model it gives the median time of the library, the endpoint, the MCP tool (over stdio)
-and the whole command. Inputs are drawn from the model's own catalog, so any model will do, and no
-input is sent twice through one interface.
+and the whole command. Inputs are drawn from the model's own catalog, so any model will do, and each
+is drawn anew. The other commands are then timed on that catalog.
 """
 
 import argparse
@@ -33,6 +33,7 @@ type Fields = dict[str, Any]
 
 ROW_SECONDS = 0.4  # a cell takes more samples until it has used this much time
 MAX_SAMPLES = 100
+SOURCE = Path(__file__).parents[1] / "src"
 POSITIONAL = ("text", "api")
 
 
@@ -99,7 +100,11 @@ async def time_tasks(folder: Path) -> None:
     )
     print(f"{len(apis):,} APIs, {model.engine.operations.index.size:,} operations; in ms:\n")
     print_header("task", "input", "library", "HTTP", "MCP", "command")
+    started = time.perf_counter()
     with serving(folder, None) as (_, port):
+        print_row(
+            "`serve`", "until it answers", "", "", "", milliseconds(time.perf_counter() - started)
+        )
         http = Client(port)
         async with McpClient(tool_server) as mcp:
             tools = {tool.name for tool in (await mcp.list_tools()).tools}
@@ -147,15 +152,38 @@ async def time_tasks(folder: Path) -> None:
     print()
 
 
+def time_other_commands(folder: Path, scratch: Path) -> None:
+    catalog, source = Recommender.load(folder).catalog, scratch / "catalog"
+    catalog.save(source)
+    commands = {
+        "`scan` of apirec's own source": ["scan", SOURCE, "--model", folder],
+        "`import` of the catalog": ["import", source, "-o", scratch / "imported"],
+        "`train`, with its vectors cached": ["train", source, "-o", scratch / "trained"],
+    }
+    if catalog.apps:
+        baseline = [source, "--method=keyword"]
+        commands["`evaluate` of `keyword`"] = ["evaluate", *baseline]
+        commands["`tune` of `keyword`"] = ["tune", *baseline, "-o", scratch / "settings.json"]
+    print_header("command", "seconds", "peak MB")
+    for name, command in commands.items():
+        done = run(*APIREC, *command)
+        print_row(name, f"{done.seconds:.1f}", f"{done.megabytes:,.0f}")
+    print()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("models", nargs="+", metavar="MODEL", help="a folder, or starter")
-    with TemporaryDirectory() as scratch:
-        for name in parser.parse_args().models:
+    parser.add_argument("--tasks-only", action="store_true", help="skip the other commands")
+    options = parser.parse_args()
+    for name in options.models:
+        with TemporaryDirectory() as scratch:
             folder = Path(name)
             if name == "starter":
                 Recommender.starter().save(folder := Path(scratch, name))
             asyncio.run(time_tasks(folder))
+            if not options.tasks_only:
+                time_other_commands(folder, Path(scratch))
 
 
 if __name__ == "__main__":
