@@ -20,7 +20,7 @@ _SHAPED_BY = (
     "catalog/starter/*.jsonl",
     "catalog/*.py",
     "methods/hybrid/*.*",
-    "operations/*.py",
+    "operations/*.*",
     "text/**/*.py",
     "arrays.py",
     "store.py",

@@ -1,6 +1,6 @@
 """The links among a few calls: what feeds each input, and what nothing does."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from apirec.operations.clauses import Given
@@ -12,6 +12,8 @@ from apirec.operations.wording import Action
 class Call(NamedTuple):
     api: str
     interface: Interface
+    suppliers: Container[str] = ()
+    """The other APIs that keep records whose handles it takes."""
 
 
 class Feed(NamedTuple):
@@ -48,5 +50,6 @@ def _output(source: Call, call: Call, wanted: Field) -> Field | None:
     # What a call must be given, it does not supply.
     if any(each.is_main and each.key == wanted.key for each in source.interface.inputs):
         return None
-    output = best_output(source.interface, wanted, source.api == call.api)
+    shares_records = source.api == call.api or source.api in call.suppliers
+    output = best_output(source.interface, wanted, shares_records)
     return output if output and (wanted.is_main or output.is_main) else None

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from apirec.operations.wording import full_noun, is_verb, terms
 
-MAX_CLAUSES = 24
+MAX_SPANS = 40
 
 _BOUNDARY = re.compile(
     r"""(?P<end>[.?!;](?:\s+|$)|[\n\u3002\uff1b\uff1f\uff01]+)
@@ -15,6 +15,9 @@ _BOUNDARY = re.compile(
     (?:(?:and|then|also|finally|next|please|after\ that),?\s+)*
     (?=(?P<first>\w+)(?:\s++(?P<second>\w+))?)""",
     re.X | re.I,
+)
+_PHRASE_START = re.compile(
+    r"\s(?=(?:of|for|to|in|into|on|from|with|using|by|about|as|at|that|which|who|including)\s)"
 )
 _ARTICLES = {"a", "an", "the", "it", "them", "my", "our", "all", "me", "its", "their"}
 _ADDRESS = re.compile(r"\S*[/@]\S*")
@@ -29,15 +32,27 @@ _VALUE = re.compile(
     |(?<=[\w,]\s)(?P<name>[A-Z][a-z]+(?:'s)?)\b""",
     re.X | re.A,
 )
+_NAME = re.compile(r"""(?<![\w/.~-])(?:[A-Z][a-z]+\b|["'\u201c][A-Za-z])""")
 _ABSTRACT = re.compile(r"(?i)\b(?:specific|specified|given|particular|existing|by (?:its )?id)\b")
+_FILE = re.compile(
+    r"(?P<into>\b(?:to|in|into|as|at|under|named|called|titled)\s+)?"
+    r"(?<!\S)[\"'`]?[\w~./\\-]{1,300}\.(?P<suffix>md|txt|json|csv|html|pdf|docx|xlsx|pptx)\b"
+)
+_FILE_KINDS = {"md": "text file", "txt": "text file", "pdf": "PDF", "docx": "Word document"}
+_FILE_KINDS |= {"xlsx": "Excel workbook", "pptx": "PowerPoint presentation"}
 _LABELS = {"id", "ids", "number", "no", "with", "key", "sid", "is"}
 
 
 class Clause(NamedTuple):
     start: int
     end: int
-    kind: Literal["task", "clause", "item"]
-    """The whole task, a part with a verb of its own, or one item of a list within such a part."""
+    kind: Literal["task", "clause", "item", "phrase", "file"]
+    """The whole task; a part with a verb of its own; one item of a list within such a part; the
+    words from one preposition to the next; or what a file's name implies."""
+
+    @property
+    def is_fragment(self) -> bool:
+        return self.kind in ("item", "phrase")
 
 
 def clauses(text: str) -> list[Clause]:
@@ -56,7 +71,20 @@ def clauses(text: str) -> list[Clause]:
     major = spans([cut for cut in cuts if cut[2]])
     parts = [Clause(*span, "clause") for span in major if major[1:]]
     parts += [Clause(*span, "item") for span in spans(cuts) if span not in major]
-    return [Clause(0, len(text), "task"), *parts[:MAX_CLAUSES]]
+    larger = {*major, *spans(cuts)}
+    cuts += [(*found.span(), False) for found in _PHRASE_START.finditer(text)]
+    parts += [Clause(*span, "phrase") for span in spans(sorted(cuts)) if span not in larger]
+    return [Clause(0, len(text), "task"), *parts[:MAX_SPANS]]
+
+
+def file_steps(text: str) -> list[str]:
+    """What the files in a task imply: "to notes.md" must be written, and "notes.md" read."""
+    steps = (
+        ("Write to a " if found["into"] else "Read a ")
+        + _FILE_KINDS.get(found["suffix"], f"{found['suffix']} file")
+        for found in _FILE.finditer(text)
+    )
+    return list(dict.fromkeys(steps))
 
 
 class Given(NamedTuple):
@@ -68,6 +96,8 @@ class Given(NamedTuple):
     """Whether anything in it can only be an id, such as `cus_Nf3` or 8812345."""
     is_abstract: bool
     """Whether it speaks of "a given order" or the like, whose id the caller will have."""
+    is_personal: bool
+    """Whether it speaks of the user's own things."""
 
 
 def given(text: str) -> Given:
@@ -81,7 +111,8 @@ def given(text: str) -> Given:
             before = [each for each in tokens[max(0, at - 3) : at] if each.lower() not in _LABELS]
             nouns.update(map(full_noun, terms(" ".join(before[-1:]))[-1:]))
             has_code |= is_code or is_labelled
-    return Given(frozenset(nouns), has_code, bool(_ABSTRACT.search(text)))
+    is_personal = not {"my", "My", "mine", "I"}.isdisjoint(tokens)
+    return Given(frozenset(nouns), has_code, bool(_ABSTRACT.search(text)), is_personal)
 
 
 def without_values(text: str, known: Container[str]) -> str:
@@ -98,8 +129,15 @@ def without_values(text: str, known: Container[str]) -> str:
         if (found["name"] or found["coded"]) and all(term in known for term in terms(found[0])):
             return found[0]
         kind = "URL" if found["url"] else found["file"] or ""
+        if found["file"] and len(found[0]) > 10:
+            kind += " file"
         end = found[0][len(found[0].rstrip(".,;?!")) :]
         return kind.ljust(len(found[0]) - len(end)) + end
 
     rest = _VALUE.sub(replace, text)
     return rest if terms(rest) else text
+
+
+def has_names(text: str, plain: str) -> bool:
+    """Whether `without_values` took out a name or a quotation, which may be looked up."""
+    return any(plain[found.start()] == " " for found in _NAME.finditer(text))

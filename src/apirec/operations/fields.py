@@ -17,7 +17,7 @@ type Terms = tuple[str, ...]
 
 ID = "id"
 
-_KINDS = dict.fromkeys(name_terms("id sid gid uid uuid guid identifier"), ID)
+_KINDS = dict.fromkeys(name_terms("id pk sid gid uid uuid guid identifier"), ID)
 _KINDS |= dict.fromkeys(name_terms("number index"), "number")
 _KINDS |= {kind: kind for kind in name_terms("key uri arn sha slug code ts")}
 # Objects that only wrap the record that a response is about.
@@ -34,7 +34,12 @@ _ID_OF = re.compile(
 _NOT_LOOKED_UP = frozenset(name_terms("idempotency api access request client correlation page"))
 _QUERIES = frozenset(name_terms("q query search keyword term text"))
 _SEARCHES = frozenset({"search", "find", "lookup", "resolve", "match"})
+_PERSONAL = re.compile(
+    r"(?i)(?<![a-z])(?:me|my|your|(?:authenticated|current|signed.in|logged.in).user)(?![a-z])"
+)
 _MAX_DEPTH = 4
+VAGUE = frozenset(name_terms("name type status value text date time url description content"))
+VAGUE |= frozenset(name_terms("page limit offset count size sort order format cursor token"))
 
 
 class Field(NamedTuple):
@@ -50,6 +55,18 @@ class Field(NamedTuple):
     description: str = ""
     choices: str = ""
     """The first few values that an input may take."""
+
+    @property
+    def head(self) -> str:
+        """The one term that says most about it."""
+        return (self.nouns or self.name or ("",))[-1]
+
+    @property
+    def as_handle(self) -> Field:
+        """An input called after a kind of record, such as `channel`, may take that record's id."""
+        is_open = not (self.kind or self.choices) and 0 < len(self.name) <= 2
+        nouns = _nouns(self.name) if is_open and self.name[-1] not in VAGUE else ()
+        return self._replace(nouns=nouns, kind=ID) if nouns else self
 
     @property
     def key(self) -> tuple[bool, Terms]:
@@ -68,6 +85,8 @@ class Interface:
     """The nouns of the records that it is about, the head last."""
     is_search: bool
     is_list: bool
+    is_personal: bool
+    """Whether it is about the caller's own records."""
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]
 
@@ -82,7 +101,9 @@ class Interface:
         is_search = bool(said & _SEARCHES) or asks
         is_list = "list" in said or any("[]" in each.path and each.is_main for each in outputs)
         is_search &= action in (Action.READ, Action.OTHER)
-        return cls(operation.id, path, action, subject, is_search, is_list, inputs, outputs)
+        is_personal = bool(_PERSONAL.search(f"{operation.id} {operation.summary}"))
+        facts = action, subject, is_search, is_list, is_personal
+        return cls(operation.id, path, *facts, inputs, outputs)
 
 
 def _subject(operation: Operation, path: str) -> Terms:
@@ -92,6 +113,8 @@ def _subject(operation: Operation, path: str) -> Terms:
     else:
         name = wording.split(operation.name or operation.id)
         parts = [name[: next((at for at, w in enumerate(name) if w in ("by", "for")), None)]]
+    if parts[-1] in (["me"], ["self"], ["whoami"]):
+        return name_terms("user")
     subject: Terms = ()
     for part in reversed(parts):
         # "Orders" is a noun, though "order" may be a verb.
@@ -119,7 +142,8 @@ def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
             where, words, is_main=is_required, description=about, choices=_choices(schema)
         )
         if not words or "enum" in schema or "default" in schema or schema.get("type") == "boolean":
-            yield field._replace(is_main=is_required and "default" not in schema)
+            choices = field.choices or "true false" * (schema.get("type") == "boolean")
+            yield field._replace(is_main=is_required and "default" not in schema, choices=choices)
             continue
         before = re.search(rf"([^/{{}}]+)/(?:\{{+|:){re.escape(name)}\b", path) if path else None
         owner = _nouns(terms(" ".join(wording.resource_words(before[1])))) if before else ()
@@ -127,7 +151,9 @@ def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
         if kind and not nouns:
             said = _ID_OF.search(about)
             stated = _nouns(name_terms(said[1] or said[2])) if said else ()
+            # In `/favourites/{id}`, "the id of the series" is right where the path is not.
             nouns = owner if len("".join(owner)) > 1 else _holder_nouns(parent.name)
+            nouns = stated if owner and said and said[1] and stated else nouns
             nouns = nouns or stated or subject
         elif not kind and "name" not in words and not _SAYS_NAME.search(about):
             kind = ID if _SAYS_ID.search(about, 0, 60) or owner[-1:] == words[-1:] else ""
@@ -136,8 +162,10 @@ def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
 
 
 def _outputs(schema: Schema, subject: Terms) -> Iterator[Field]:
-    for where, name, _, parent, is_main in _leaves(schema, inputs=False, subject=subject):
+    for where, name, own, parent, is_main in _leaves(schema, inputs=False, subject=subject):
         words = name_terms(name)
+        if own.get("type") == "boolean":  # `is_channel` is no channel
+            words = ()
         nouns, kind = _nouns(words), _KINDS.get(words[-1], "") if words else ""
         if kind and nouns:
             is_main = is_main and nouns[-1] in subject

@@ -14,12 +14,25 @@ from apirec.operations.fields import Interface
 from apirec.text.vectors import SCALE, Scan, Vectors, quantise
 from apirec.text.vocabulary import Vocabulary
 
-VERSION = 1
+VERSION = 2
 """Raise it when the arrays change their meaning: older models then fit theirs again."""
 
 TEXTS = ("title", "description", "fields", "subject", "api")
 """The texts that words are matched in. The last is an API's name; the others are an operation's."""
-PRIORS = ("handles", "path_depth", "is_list", "is_search", "consumers", "inputs")
+NEED_FEATURES = ("required", "share_of_api", "is_handle", "only_mentioned", "is_container")
+KEYWORDS = 8
+"""A row of the array `keywords` has a verb, this many words of a title, and as many of inputs."""
+PRIORS = (
+    "handles",
+    "path_depth",
+    "is_list",
+    "is_search",
+    "consumers",
+    "inputs",
+    "subject_words",
+    "description_length",
+    "is_personal",
+)
 """What may make an operation likely, whatever the task."""
 
 
@@ -72,6 +85,12 @@ class OperationIndex:
         api = int(self.api_of[position])
         return self._of_api(api)[position - int(self.starts[api])]
 
+    def suppliers(self, position: int) -> set[str]:
+        """The ids of the APIs that have a source for one of its needs."""
+        first, end = self.needs.indptr[self.arrays["need_starts"][position : position + 2]]
+        apis = set(self.api_of[self.needs.indices[first:end]].tolist())
+        return {self.catalog.apis[api].id for api in apis}
+
     def tool_name(self, position: int, record: Operation) -> str:
         """A name that every SDK accepts, and that no other operation of the catalog has."""
         name = tool_name(record)
@@ -92,25 +111,23 @@ class OperationIndex:
         """The vectors of tasks, as those of the index are kept."""
         return quantise(vectors, self.arrays["centre"])
 
-    def cosines(self, name: str, queries: Vectors, positions: Indices | None = None) -> Floats:
-        """Of each query with all `titles`, `descriptions` or `apis`, or with some of them."""
-        if positions is None:
-            return self._scans[name].cosines(queries)
+    def cosines(self, name: str, queries: Vectors, positions: Indices) -> Floats:
+        """Of each query with some of the `titles`, `descriptions`, `apis` or `words`."""
         some = self.arrays[name][positions].astype(np.float32)
         cosines: Floats = queries.astype(np.float32) @ some.T / SCALE**2
         return cosines
 
-    def word_scores(self, name: str, spans: Sequence[Sequence[int]], positions: Indices) -> Floats:
-        """Spans by positions: the summed weights of the span's terms in one of `TEXTS`."""
+    def word_weights(self, name: str, terms: Sequence[int], positions: Indices) -> Floats:
+        """Terms by positions, which are distinct: each term's weight in one of `TEXTS`."""
         postings = self.postings[name]
+        weights = np.zeros((len(terms), len(positions) + 1), np.float32)
+        places = np.full(postings.shape[1], -1)  # any other position goes to the spare column
+        places[positions] = np.arange(len(positions))
         starts, columns, values = postings.indptr, postings.indices, postings.data
-        sums = np.zeros((len(spans), len(positions)), np.float32)
-        for at, terms in enumerate(spans):
-            if rows := [slice(starts[term], starts[term + 1]) for term in terms]:
-                found = np.concatenate([columns[row] for row in rows])
-                weights = np.concatenate([values[row] for row in rows])
-                sums[at] = np.bincount(found, weights, postings.shape[1])[positions]
-        return sums
+        for row, term in zip(weights, terms, strict=True):
+            found = slice(starts[term], starts[term + 1])
+            row[places[columns[found]]] = values[found]
+        return weights[:, :-1]
 
     @cached_property
     def title_terms(self) -> set[str]:
@@ -123,5 +140,6 @@ class OperationIndex:
         return unpack_lines(self.arrays["ids"])
 
     @cached_property
-    def _scans(self) -> dict[str, Scan]:
-        return {name: Scan(self.arrays[name]) for name in ("titles", "descriptions")}
+    def scan(self) -> Scan:
+        """Over the descriptions of all operations."""
+        return Scan(self.arrays["descriptions"])

@@ -1,8 +1,10 @@
 """Fitting the arrays of an `OperationIndex`, one API at a time."""
 
 from array import array
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -11,16 +13,37 @@ from apirec.arrays import Arrays, Floats, Indices, Sparse, pack_lines, pack_spar
 from apirec.catalog import Api, Catalog
 from apirec.catalog.operations import Operation, tool_name
 from apirec.operations import wording
-from apirec.operations.fields import Interface
-from apirec.operations.index import PRIORS, TEXTS, VERSION, name_digest, operations_of
-from apirec.operations.links import SOURCE_FEATURES, NeedFinder
+from apirec.operations.fields import Field, Interface
+from apirec.operations.index import (
+    KEYWORDS,
+    NEED_FEATURES,
+    PRIORS,
+    TEXTS,
+    VERSION,
+    name_digest,
+    operations_of,
+)
+from apirec.operations.links import MAX_SOURCES, SOURCE_FEATURES, NeedFinder
 from apirec.progress import track
 from apirec.text.encoder import Encoder
 from apirec.text.vector_cache import encode_cached
-from apirec.text.vectors import quantise
+from apirec.text.vectors import common_direction, quantise
+from apirec.text.words import stem
 
 _K1, _B = 1.2, 0.75
 _WORDS_ENCODED, _WORDS_MATCHED = 50, 200  # of a description
+_UNRELATED = [
+    "The kettle is boiling.",
+    "Interest rates rose in March.",
+    "How do whales sleep?",
+    "Compile the kernel with debugging on.",
+    "She won the second set.",
+    "A sonnet has fourteen lines.",
+    "Turn left after the bridge.",
+    "The defendant pleaded guilty.",
+    "Plant the bulbs before the frost.",
+    "My knee hurts when I run.",
+]
 _API_SHARE = 0.4  # of a description's vector, where a plain string stands for it
 
 
@@ -28,7 +51,7 @@ def fit(catalog: Catalog, encoder: Encoder | None) -> Arrays:
     terms: dict[str, int] = {}
     documents, needs = {name: _Documents(terms) for name in TEXTS}, _Needs(terms)
     titles, descriptions, ids, tools, digests, facts, priors = [], [], [], [], [], [], []
-    starts = [0]
+    starts, keywords = [0], _Keywords()
     for api in track(catalog.apis, "Indexing operations"):
         operations = list(operations_of(catalog, api))
         interfaces = list(map(Interface.of, operations))
@@ -39,6 +62,7 @@ def fit(catalog: Catalog, encoder: Encoder | None) -> Arrays:
             title, verb = wording.title(operation), wording.verb(operation)
             about = operation.description.removeprefix(operation.summary).lstrip(". ").split()
             titles.append(title)
+            keywords.add(title, verb, interface)
             described = f"{api.title}. {title}. {' '.join(about[:_WORDS_ENCODED])}"
             descriptions.append(described if api.id in catalog.operations else "")
             matched = " ".join([title, operation.id, *about[:_WORDS_MATCHED]])
@@ -46,16 +70,15 @@ def fit(catalog: Catalog, encoder: Encoder | None) -> Arrays:
             documents["description"].add(wording.terms(matched))
             documents["fields"].add(_field_terms(interface))
             documents["subject"].add(_subject_terms(operation, interface, verb))
-            verb_term = terms.setdefault(verb, len(terms)) if verb else -1
-            facts.append((interface.action, verb_term, operation.deprecated and not is_retired))
-            priors.append(_priors(interface, finder))
+            facts.append((interface.action, operation.deprecated and not is_retired))
+            priors.append(_priors(operation, interface, finder))
             ids.append(operation.id.replace("\n", " "))
             tools.append(tool_name(operation))
             digests.append((name_digest(operation.id), name_digest(operation.name or operation.id)))
             needs.add(finder, position, starts[-1], len(operations))
         starts.append(len(ids))
 
-    actions, verbs, deprecated = np.array(facts, np.int32).reshape(-1, 3).T
+    actions, deprecated = np.array(facts, np.int32).reshape(-1, 2).T
     namesakes = Counter(tools)
     arrays = {
         "version": np.array(VERSION),
@@ -65,11 +88,11 @@ def fit(catalog: Catalog, encoder: Encoder | None) -> Arrays:
         "shares_name": np.array([namesakes[name] > 1 for name in tools], bool),
         "terms": pack_lines(list(terms)),
         "actions": actions,
-        "verbs": verbs,
         "deprecated": deprecated.astype(bool),
         "priors": np.array(priors, np.float32).reshape(-1, len(PRIORS)),
-        **needs.arrays(len(ids)),
-        **_vectors(encoder, catalog.apis, np.diff(starts), titles, descriptions),
+        **needs.arrays(starts),
+        **keywords.arrays(),
+        **_vectors(encoder, catalog.apis, np.diff(starts), titles, descriptions, keywords.words),
     }
     for name, each in documents.items():
         arrays |= pack_sparse(name, each.shares() if name in ("subject", "api") else each.bm25())
@@ -82,6 +105,7 @@ def _vectors(
     sizes: Indices,
     titles: list[str],
     descriptions: list[str],
+    words: list[str],
 ) -> Arrays:
     def encode(texts: list[str]) -> Floats:
         """An empty text, or any with no encoder, gets the zero vector."""
@@ -95,8 +119,14 @@ def _vectors(
     plain = np.flatnonzero([not text for text in descriptions])
     around = of_apis[np.repeat(np.arange(len(sizes)), sizes)[plain]]
     of_descriptions[plain] = (1 - _API_SHARE) * of_titles[plain] + _API_SHARE * around
-    centre = np.zeros(of_apis.shape[1], np.float32)
+    centre = common_direction(encode(_UNRELATED))
+    firsts = np.cumsum(sizes) - sizes
+    means = np.zeros_like(of_apis)
+    for api in np.flatnonzero(sizes).tolist():
+        means[api] = of_descriptions[firsts[api] : firsts[api] + sizes[api]].mean(0, np.float32)
     return {
+        "words": quantise(encode(words), centre),
+        "api_means": quantise(means, centre),
         "centre": centre,
         "apis": quantise(of_apis, centre),
         "titles": quantise(of_titles, centre),
@@ -117,10 +147,10 @@ def _subject_terms(operation: Operation, interface: Interface, verb: str) -> lis
     """What its summary or name says, less the verb: all that a task for it should mention."""
     own = operation.summary if interface.path else operation.name or operation.id
     words = wording.split(own)[:10]
-    return wording.terms(" ".join(word for word in words if word not in (verb, f"{verb}s")))
+    return wording.terms(" ".join(word for word in words if word not in _forms(verb)))
 
 
-def _priors(interface: Interface, finder: NeedFinder) -> tuple[float, ...]:
+def _priors(operation: Operation, interface: Interface, finder: NeedFinder) -> tuple[float, ...]:
     return (
         min(sum(bool(each.kind and each.is_main) for each in interface.inputs), 3),
         np.log1p(len(wording.resource_words(interface.path))),
@@ -128,6 +158,9 @@ def _priors(interface: Interface, finder: NeedFinder) -> tuple[float, ...]:
         interface.is_search,
         np.log1p(finder.consumers[interface.subject[-1]] if interface.subject else 0),
         np.log1p(len(interface.inputs)),
+        np.log1p(len(wording.terms(wording.title(operation)))),
+        np.log1p(len(operation.description) / 100),
+        interface.is_personal,
     )
 
 
@@ -166,35 +199,91 @@ class _Documents:
         return counts, idf.repeat(documents)
 
 
+class _Keywords:
+    """The words of each operation that are compared by meaning: verb, title and inputs."""
+
+    def __init__(self) -> None:
+        self.words = [""]
+        self._places, self._rows = {"": 0}, array("i")
+
+    def add(self, title: str, verb: str, interface: Interface) -> None:
+        inputs = (each for each in interface.inputs[:20] if not each.kind)
+        named = " ".join(f"{e.path.rpartition('.')[2]} {e.choices[:40]}" for e in inputs)
+        self._add([verb] * bool(verb), 1)
+        for text in (title, named):
+            said = wording.split(text)
+            self._add(
+                [word for word in said if wording.is_object_word(word, _forms(verb))], KEYWORDS
+            )
+
+    def _add(self, words: list[str], size: int) -> None:
+        row = []
+        for term, word in list(dict(zip(stem(words), words, strict=True)).items())[:size]:
+            if self._places.setdefault(term, len(self.words)) == len(self.words):
+                self.words.append(word)
+            row.append(self._places[term])
+        self._rows.extend(row + [0] * (size - len(row)))
+
+    def arrays(self) -> Arrays:
+        rows = np.array(self._rows, np.int32).reshape(-1, 1 + 2 * KEYWORDS)
+        counts = np.bincount(rows[:, : 1 + KEYWORDS].ravel(), minlength=len(self.words))
+        idf = np.log1p(len(rows) / np.maximum(counts, 1)) * (np.arange(len(counts)) > 0)
+        return {"keywords": rows, "keyword_idf": idf.astype(np.float32)}
+
+
+def _forms(verb: str) -> tuple[str, ...]:
+    return verb, f"{verb}s", f"{verb}es"
+
+
 class _Needs:
     """The needs of all operations, each with the calls that can supply it."""
 
     def __init__(self, terms: dict[str, int]) -> None:
         self._terms = terms
-        self._starts, self._sizes = [0], [0]
-        self._facts: list[tuple[int, bool, float]] = []
+        self._sizes = [0]
+        self._facts: list[tuple[float, ...]] = []
         self._sources, self._features = array("i"), array("b")
+        self._unsupplied: list[tuple[int, Field]] = []
+        self._offers: dict[tuple[str, str], dict[int, tuple[int, ...]]] = defaultdict(dict)
 
     def add(self, finder: NeedFinder, position: int, first: int, count: int) -> None:
         """Those of one operation of an API that has `count`, from the position `first` on."""
         for field, sources in finder.needs(position):
-            noun = (field.nouns or field.name or ("",))[-1]
-            term = self._terms.setdefault(noun, len(self._terms))
-            self._facts.append((term, field.is_main, finder.consumers[noun] / (count + 10)))
-            self._sizes.append(len(sources))
-            self._sources.extend(first + source for source in sources)
-            self._features.extend(value for features in sources.values() for value in features)
-        self._starts.append(len(self._facts))
+            placed = {first + source: features for source, features in sources.items()}
+            self._add(first + position, field, finder.consumers[field.head] / (count + 10), placed)
+        self._unsupplied += [(first + position, each) for each in finder.unsupplied(position)]
+        for handle, features in finder.offers(position):
+            self._offers[handle][first + position] = features
 
-    def arrays(self, count: int) -> Arrays:
+    def _add(
+        self, call: int, field: Field, share: float, sources: dict[int, tuple[int, ...]]
+    ) -> None:
+        term = self._terms.setdefault(field.head, len(self._terms))
+        unnamed = not field.path
+        kinds = bool(field.kind), unnamed and not field.name, unnamed and bool(field.name)
+        self._facts.append((call, term, field.is_main, share, *kinds))
+        self._sizes.append(len(sources))
+        self._sources.extend(sources)
+        self._features.extend(value for features in sources.values() for value in features)
+
+    def arrays(self, starts: list[int]) -> Arrays:
+        """Given the position of each API's first operation, and then the number of all."""
+        # Another API supplies a handle only if it alone has such records.
+        sole = {h for h, at in self._offers.items() if len({bisect(starts, p) for p in at}) == 1}
+        for call, field in self._unsupplied:
+            if (handle := (field.head, field.kind)) in sole:
+                self._add(call, field, 0, dict(islice(self._offers[handle].items(), MAX_SOURCES)))
+        facts = np.array(self._facts, np.float64).reshape(-1, 2 + len(NEED_FEATURES))
+        order = np.argsort(facts[:, 0], kind="stable")
         sources = np.array(self._sources, np.int32)
-        parts = (np.ones(len(sources), bool), sources, np.cumsum(self._sizes, dtype=np.int32))
-        nouns, required, shares = np.array(self._facts, np.float64).reshape(-1, 3).T
+        parts = (np.arange(len(sources)), sources, np.cumsum(self._sizes, dtype=np.int32))
+        needs = sparse.csr_array(parts, shape=(len(facts), starts[-1]))[order]
+        features = np.array(self._features, np.int8).reshape(-1, len(SOURCE_FEATURES))[needs.data]
+        needs.data = np.ones(len(sources), bool)
         return {
-            **pack_sparse("needs", sparse.csr_array(parts, shape=(len(self._facts), count))),
-            "need_starts": np.array(self._starts),
-            "need_nouns": nouns.astype(np.int32),
-            "need_required": required.astype(bool),
-            "need_shares": shares.astype(np.float32),
-            "source_features": np.array(self._features, np.int8).reshape(-1, len(SOURCE_FEATURES)),
+            **pack_sparse("needs", needs),
+            "need_starts": facts[order, 0].searchsorted(np.arange(starts[-1] + 1)),
+            "need_nouns": facts[order, 1].astype(np.int32),
+            "need_features": facts[order, 2:].astype(np.float32),
+            "source_features": features,
         }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from apirec.catalog.operations import Operation
 from apirec.operations import wording
-from apirec.operations.fields import ID, Field, Interface
+from apirec.operations.fields import ID, VAGUE, Field, Interface
 from apirec.operations.wording import Action
 
 SOURCE_FEATURES = (
@@ -23,11 +23,13 @@ SOURCE_FEATURES = (
     "other_handles",
     "mentioned",
     "any_noun",
+    "takes_nothing",
+    "path_depth",
+    "is_personal",
 )
 MAX_SOURCES = 24
 _MAX_OPTIONAL = 4
-_VAGUE = frozenset(wording.name_terms("name type status value text date time url description"))
-_VAGUE |= frozenset(wording.name_terms("page limit offset count size sort order format cursor"))
+_UNDECLARED = Field("", ())
 _NAME = re.compile(r"[A-Za-z][\w.-]*[A-Za-z\d]|(?<![\w/])/[\w/{}.-]*[\w}]")
 
 
@@ -40,7 +42,13 @@ class Need(NamedTuple):
 
 
 def best_output(source: Interface, wanted: Field, same_api: bool = True) -> Field | None:
-    """The output that fits an input best. Its path is empty if the schema does not declare it."""
+    """The output that fits an input best. Its path is empty if the schema does not declare it.
+
+    Args:
+        source: The call whose output it is.
+        wanted: The input.
+        same_api: Whether the two share their records, as the calls of one API do.
+    """
     if wanted.kind:
         fitting = [each for each in source.outputs if _is_same_handle(each, wanted)]
         # Two APIs may each have customers, but their ids differ unless one names the other's.
@@ -51,11 +59,15 @@ def best_output(source: Interface, wanted: Field, same_api: bool = True) -> Fiel
         named = []
     else:
         named = [each for each in source.outputs if each.is_main and _is_same(each, wanted, source)]
+    if not wanted.kind and same_api and (handle := wanted.as_handle).kind:
+        own = (each for each in source.outputs if each.is_main and _is_same_handle(each, handle))
+        if found := next(own, None):
+            return found
     if named:
         return max(named, key=lambda each: len(each.name))
     if wanted.kind and same_api and _may_yield(source, wanted):
         bare = (each for each in source.outputs if each.is_main and each.name == (ID,))
-        return next(bare, Field("", ()))
+        return next(bare, _UNDECLARED)
     return None
 
 
@@ -66,7 +78,7 @@ def _is_same_handle(output: Field, wanted: Field) -> bool:
 def _is_same(output: Field, wanted: Field, source: Interface) -> bool:
     """Equal names, or such as `name` of a restaurant and `restaurant_name`."""
     if output.name == wanted.name:
-        return not set(output.name) <= _VAGUE
+        return not set(output.name) <= VAGUE
     owner, rest = wanted.name[:1], wanted.name[1:]
     return bool(rest) and output.name == rest and owner[0] in source.subject
 
@@ -90,6 +102,9 @@ class NeedFinder:
             {each.nouns[-1] for each in interface.inputs if each.kind and each.is_main}
             for interface in interfaces
         ]
+        self._required = [
+            {each.head for each in interface.inputs if each.is_main} for interface in interfaces
+        ]
         self._by_noun: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
         self._by_name: dict[str, int] = {}
@@ -97,6 +112,8 @@ class NeedFinder:
             if operation.deprecated or interface.action == Action.DELETE:
                 continue
             nouns = {noun for each in interface.outputs for noun in each.nouns}
+            if interface.is_search:  # it may find the name of a record, where there is no id
+                nouns |= {each.head for each in interface.outputs if each.is_main and each.name}
             for noun in nouns.union(interface.subject or [""] * interface.is_search):
                 self._by_noun[noun].append(position)
             self._by_path[_bare(interface.path)].append(position)
@@ -105,6 +122,16 @@ class NeedFinder:
                     self._by_name[name] = position
             if interface.path and interface.action == Action.READ:
                 self._by_name[interface.path] = position
+        self._subjects = {each.subject[-1] for each in interfaces if each.subject}
+        self._makers = {
+            interface.subject[-1]: position
+            for position, interface in reversed(list(enumerate(interfaces)))
+            if interface.subject and wording.verb(operations[position]) in ("create", "new")
+        }
+        self._kept = set[str]()
+        for position in filter(self._finds, range(len(interfaces))):
+            own = (each for each in interfaces[position].outputs if each.is_main)
+            self._kept.update(interfaces[position].subject, *(each.nouns for each in own))
         self.consumers = Counter(noun for handles in self._handles for noun in handles)
         """How many operations require a handle of each noun."""
         self._found: dict[tuple[object, ...], list[tuple[int, Field]]] = {}
@@ -112,40 +139,81 @@ class NeedFinder:
     def needs(self, position: int) -> Iterator[Need]:
         interface = self._interfaces[position]
         required = [each for each in interface.inputs if each.is_main]
-        optional = [each for each in interface.inputs if each.kind and not each.is_main]
-        in_description = self._mentioned(self._operations[position].description)
-        done = set()
+        optional = [each for each in interface.inputs if not each.is_main and self._is_known(each)]
+        in_description = self._mentioned(self._operations[position].description) - {position}
+        done, offered = set(), set[int]()
         for field in [*required, *optional[:_MAX_OPTIONAL]]:
-            mentioned = self._mentioned(field.description) - {position}
-            if (key := field.nouns[-1:] or field.name) in done or not (field.kind or mentioned):
+            if field.key in done:
                 continue
-            done.add(key)
+            done.add(field.key)
+            mentioned = self._mentioned(field.description)
             parent = _bare(interface.path.partition(f"{{{field.path}}}")[0]) if field.kind else ""
-            found = dict.fromkeys(mentioned, Field("", ()))
-            if field.kind:
-                found |= self._candidates(field)
-                found |= self._fitting(self._by_path.get(parent, ()) if parent else (), field)
-            sources = {
-                source: self._features(
-                    position, field, source, output, parent, source in mentioned | in_description
-                )
+            found = dict.fromkeys(mentioned, _UNDECLARED) | dict(self._candidates(field))
+            found |= self._fitting(self._by_path.get(parent, ()) if parent else (), field)
+            found.pop(position, None)
+            if found:
+                offered |= found.keys()
+                yield self._need(position, field, found, parent, mentioned | in_description)
+        if rest := sorted(in_description - offered):  # as in "call `open_file` first"
+            found = dict.fromkeys(rest, _UNDECLARED)
+            yield self._need(position, _UNDECLARED, found, "", in_description)
+        # A tool that adds a table "to a document" needs one, though it takes no id for it.
+        if not (interface.path or self._handles[position] or interface.action == Action.READ):
+            operation = self._operations[position]
+            said = wording.terms(f"{operation.id} {operation.summary}")
+            for noun in dict.fromkeys(each for each in said if each in self._makers):
+                if (maker := self._makers[noun]) not in {position, *offered, *in_description}:
+                    yield self._need(position, Field("", (noun,)), {maker: _UNDECLARED}, "", set())
+
+    def unsupplied(self, position: int) -> Iterator[Field]:
+        """Its required handles, such as `pet_id`, of records that this API does not keep."""
+        for field in self._interfaces[position].inputs:
+            if field.is_main and field.kind and field.head not in self._kept:
+                yield field
+
+    def offers(self, position: int) -> Iterator[tuple[tuple[str, str], tuple[int, ...]]]:
+        """The noun and kind of each handle that it finds unaided, with its `SOURCE_FEATURES`."""
+        source = self._interfaces[position]
+        if self._finds(position) and not self._handles[position]:
+            for output in source.outputs:
+                for noun in output.nouns[-1:] if output.is_main else ():
+                    wanted = output._replace(nouns=(noun,))
+                    features = self._features(position, wanted, position, output, "", False)
+                    yield (noun, output.kind), features
+
+    def _finds(self, position: int) -> bool:
+        source = self._interfaces[position]
+        is_read = source.action == Action.READ or source.is_search
+        return is_read and not self._operations[position].deprecated
+
+    def _need(
+        self, position: int, field: Field, found: dict[int, Field], parent: str, mentioned: set[int]
+    ) -> Need:
+        return Need(
+            field,
+            {
+                source: self._features(position, field, source, output, parent, source in mentioned)
                 for source, output in found.items()
-                if source != position
-            }
-            if sources:
-                yield Need(field, sources)
+            },
+        )
+
+    def _is_known(self, field: Field) -> bool:
+        """Whether it is a handle, or is called after records that the API has."""
+        return bool(field.kind) or (bool(field.as_handle.kind) and field.head in self._subjects)
 
     def _candidates(self, field: Field) -> list[tuple[int, Field]]:
-        key = (field.nouns[-1], field.kind, field.name)
+        key = (field.nouns[-1:], field.kind, field.name, bool(field.choices))
         if key not in self._found:
-            found = self._fitting([*self._by_noun[field.nouns[-1]], *self._by_noun[""]], field)
+            nouns = [field.head, ""] if field.kind else [field.head] * bool(field.name)
+            found = self._fitting([each for noun in nouns for each in self._by_noun[noun]], field)
             found.sort(key=lambda each: self._rough_order(*each))
             self._found[key] = found[:MAX_SOURCES]
         return self._found[key]
 
     def _fitting(self, positions: Sequence[int], field: Field) -> list[tuple[int, Field]]:
-        # A call that requires the handle itself is no way to find it.
-        free = (each for each in positions if field.nouns[-1] not in self._handles[each])
+        # A call that requires the same is no way to find it.
+        taken = self._handles if field.kind else self._required
+        free = (each for each in positions if field.head not in taken[each])
         outputs = ((each, best_output(self._interfaces[each], field)) for each in free)
         return [(each, output) for each, output in outputs if output]
 
@@ -163,7 +231,7 @@ class NeedFinder:
             output.is_main or not output.path,
             bool(output.path),
             set(field.nouns) <= {*output.nouns, *source.subject},
-            bool(field.nouns) and field.nouns[-1:] == source.subject[-1:],
+            (field.head,) == source.subject[-1:],
             source.is_search,
             source.is_list,
             source.action == Action.CREATE,
@@ -172,6 +240,9 @@ class NeedFinder:
             min(len(self._handles[position] - self._handles[target]), 2),
             mentioned,
             not source.subject,
+            not any(each.is_main for each in source.inputs),
+            min(len(wording.resource_words(source.path)), 5),
+            source.is_personal,
         )
 
     def _mentioned(self, text: str) -> set[int]:

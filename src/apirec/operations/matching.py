@@ -1,183 +1,162 @@
 """How well each span of a task matches each candidate operation, as features."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from apirec.arrays import Floats, Indices, Mask
 from apirec.operations import wording
-from apirec.operations.clauses import Clause, Given, clauses, given, without_values
-from apirec.operations.index import PRIORS, OperationIndex
+from apirec.operations.index import KEYWORDS, PRIORS, OperationIndex
+from apirec.operations.spans import Task
 from apirec.operations.wording import Action
-from apirec.text.encoder import Encoder
-from apirec.text.vectors import Vectors
 
-MATCH_FEATURES = (
-    "title_cosine",
-    "description_cosine",
-    "object_cosine",
-    "task_cosine",
-    "api_cosine",
-    "title_words",
-    "description_words",
-    "field_words",
-    "subject_covered",
-    "task_words",
-    "task_field_words",
-    "api_named",
-    "same_verb",
-    "same_action",
-    "deletes_unasked",
-    "not_deleting",
-    "writes_unasked",
-    "reads_unasked",
-    "reads",
-    "handle_given",
-    *PRIORS,
-)
 CANDIDATES = 120
+_LEAST_DEPTH = 15
+_WORTH_A_SCAN = 2000  # fewer vectors are quicker to pick out than all are to scan
 
-_WORTH_A_SCAN = 200  # fewer vectors are quicker to pick out than all are to scan
+type _Features = Iterator[tuple[str, Any]]
+"""Names, each with an array that broadcasts to spans by candidates."""
 
 
 @dataclass(frozen=True)
 class Matches:
-    """A task's spans against its candidates. The first span is the whole task."""
-
-    text: str
-    clauses: list[Clause]
-    verbs: list[str]
-    """Of each span, or empty."""
-    unknown: list[float]
-    """The share of each span's words that no title in the catalog has."""
-    given: Given
-    has_values: bool
-    terms: set[int]
-    """The task's terms, by their place in the vocabulary."""
+    task: Task
     candidates: Indices
     """Positions of operations, rising."""
+    apis: Indices
+    """Of each candidate, its API's place among those of the candidates."""
+    names: tuple[str, ...]
     features: Floats
-    """Spans by candidates by `MATCH_FEATURES`."""
-    vector: Vectors
-    """Of the whole task, as one row."""
+    """Spans by `names` by candidates."""
 
 
-def match(index: OperationIndex, encoder: Encoder | None, text: str, allowed: Mask) -> Matches:
+def match(index: OperationIndex, task: Task, allowed: Mask) -> Matches:
     """Compare a task with the operations that `allowed` marks, of which there must be one."""
-    plain = without_values(text, index.title_terms)
-    spans, known = clauses(plain), index.vocabulary.index
-    span_terms = [dict.fromkeys(wording.terms(plain[start:end])) for start, end, _ in spans]
-    terms = [[known[term] for term in each if term in known] for each in span_terms]
-    verbs = _verbs(plain, spans)
-    encoded = _encode(encoder, plain, spans, verbs) if encoder else np.zeros((2 * len(spans), 1))
-    vectors, objects = np.split(index.quantise(encoded), 2)
-    scale = np.sqrt([[1 + len(each)] for each in terms], dtype=np.float32)
+    candidates = _retrieve(index, task, np.flatnonzero(allowed))
+    apis, of_api = np.unique(index.api_of[candidates], return_inverse=True)
+    columns = {
+        **dict(_by_meaning(index, task, candidates)),
+        **dict(_word_by_word(index, task, candidates)),
+        **dict(_by_terms(index, task, candidates)),
+        **dict(_by_action(index, task, candidates)),
+        **{name: each[..., of_api] for name, each in _by_api(index, task, apis)},
+        **dict(zip(PRIORS, index.arrays["priors"][candidates].T, strict=True)),
+    }
+    columns["both_personal"] = columns["is_personal"] * task.given.is_personal
+    features = np.empty((len(task.clauses), len(columns), len(candidates)), np.float32)
+    for place, column in enumerate(columns.values()):
+        features[:, place] = column
+    return Matches(task, candidates, of_api, tuple(columns), features)
 
-    candidates = np.flatnonzero(allowed)
-    description_words = index.word_scores("description", terms, candidates) / scale
-    if len(candidates) > CANDIDATES:
-        some = candidates if len(candidates) < _WORTH_A_SCAN else None
-        rough = index.cosines("titles", vectors, some) + index.cosines(
-            "descriptions", vectors, some
-        )
-        rough = rough[:, candidates] if rough.shape[1] > len(candidates) else rough
-        depth = max(CANDIDATES // len(spans), CANDIDATES // 4)
-        best = np.unique(np.argpartition(rough + description_words, -depth)[:, -depth:])
-        candidates, description_words = candidates[best], description_words[:, best]
 
-    asked = np.array([[wording.action_of_verb(verb)] for verb in verbs])
-    does, stated = index.arrays["actions"][candidates], given(text)
-    reads, deletes, asks_read = does == Action.READ, does == Action.DELETE, asked == Action.READ
-    of_api = index.api_of[candidates]
-    descriptions = index.cosines("descriptions", vectors, candidates)
-    titles = index.cosines("titles", np.concatenate([vectors, objects]), candidates)
-    field_words = index.word_scores("fields", terms, candidates) / scale
-    columns = (
-        titles[: len(spans)],
-        descriptions,
-        titles[len(spans) :],
-        descriptions[0],
-        index.cosines("apis", vectors[:1], of_api),
-        index.word_scores("title", terms, candidates) / scale,
-        description_words,
-        field_words,
-        index.word_scores("subject", terms, candidates),
-        description_words[0],
-        field_words[0],
-        index.word_scores("api", terms[:1], of_api),
-        np.array([[known.get(verb, -2)] for verb in verbs]) == index.arrays["verbs"][candidates],
-        (asked == does) & (asked != Action.OTHER),
-        deletes & (asked != Action.DELETE),
-        ~deletes & (asked == Action.DELETE),
-        asks_read & ~reads & (does != Action.OTHER),
-        reads & ~asks_read & (asked != Action.OTHER),
-        reads,
-        _takes_given(index, candidates, stated),
+def _retrieve(index: OperationIndex, task: Task, allowed: Indices) -> Indices:
+    """The best for each span, by its cosine and BM25 with their descriptions."""
+    if len(allowed) <= CANDIDATES:
+        return allowed
+    if len(allowed) < _WORTH_A_SCAN:
+        rough = index.cosines("descriptions", task.span_vectors, allowed)
+    else:
+        rough = index.scan.cosines(task.span_vectors).take(allowed, axis=1)
+    rough += _scaled(task) @ index.word_weights("description", task.terms.ids, allowed)
+    depth = max(CANDIDATES // len(rough), _LEAST_DEPTH)
+    return allowed[np.unique(np.argpartition(rough, -depth)[:, -depth:])]
+
+
+def _scaled(task: Task) -> Floats:
+    """Spans by terms, so that a long span does not outscore a short one."""
+    scaled: Floats = task.terms.in_span / np.sqrt(1 + task.terms.in_span.sum(1, keepdims=True))
+    return scaled
+
+
+def _by_meaning(index: OperationIndex, task: Task, candidates: Indices) -> _Features:
+    both = np.concatenate([task.span_vectors, task.object_vectors])
+    titles, count = index.cosines("titles", both, candidates), len(task.clauses)
+    descriptions = index.cosines("descriptions", task.span_vectors, candidates)
+    yield "title_cosine", titles[:count]
+    yield "object_cosine", titles[count:]
+    yield "description_cosine", descriptions
+    yield "task_cosine", descriptions[0]
+
+
+def _word_by_word(index: OperationIndex, task: Task, candidates: Indices) -> _Features:
+    """Late interaction (Khattab and Zaharia, 2020) between a span's words and an operation's."""
+    distinct, places = np.unique(index.arrays["keywords"][candidates].T, return_inverse=True)
+    both = np.concatenate([task.verb_vectors, task.word_vectors])
+    cosines, count = index.cosines("words", both, distinct), len(task.clauses)
+    verbs, words = cosines[:count], cosines[count:]
+    title, inputs = places[1 : 1 + KEYWORDS], places[1 + KEYWORDS :]
+    idf = index.arrays["keyword_idf"][distinct][title]
+    closest = np.array([words[each].max(axis=0, initial=0) for each in task.word_in_span])
+    covered = (np.maximum(closest, verbs).take(title, axis=1) * idf).sum(axis=1)
+    yield "title_covered", covered / (idf.sum(axis=0) + 1e-9)
+    in_title = words.take(title, axis=1).max(axis=1)
+    means = task.word_in_span / np.maximum(task.word_in_span.sum(axis=1, keepdims=True), 1)
+    yield "span_covered", means @ in_title
+    yield "inputs_cover", means @ np.maximum(words.take(inputs, axis=1).max(axis=1) - in_title, 0)
+    yield "verb_cosine", verbs.take(places[0], axis=1)
+    yield "verb_in_title", verbs.take(places[: 1 + KEYWORDS], axis=1).max(axis=1)
+
+
+def _by_terms(index: OperationIndex, task: Task, candidates: Indices) -> _Features:
+    terms, synonyms, values, scaled = task.terms, task.synonyms, task.values, _scaled(task)
+
+    def weights(text: str, *groups: list[int]) -> list[Floats]:
+        found = index.word_weights(text, [term for each in groups for term in each], candidates)
+        ends = list(accumulate(map(len, groups), initial=0))
+        return [found[start:end] for start, end in pairwise(ends)]
+
+    own, implied, valued = weights("description", terms.ids, synonyms.ids, values.ids)
+    yield "description_words", (words := scaled @ own)
+    yield "task_words", words[0]
+    yield "synonym_words", (synonyms.in_span[:, :, None] * implied).max(axis=1, initial=0)
+    yield "value_words", values.in_span @ valued
+    own, valued = weights("fields", terms.ids, values.ids)
+    yield "field_words", (words := scaled @ own)
+    yield "task_field_words", words[0]
+    yield "value_field_words", values.in_span @ valued
+    own, implied = weights("subject", terms.ids, synonyms.ids)
+    yield "subject_covered", terms.in_span @ own
+    yield "synonyms_covered", synonyms.in_span @ implied
+    yield "title_words", scaled @ index.word_weights("title", terms.ids, candidates)
+    yield "handle_given", _takes_given(index, task, candidates)
+
+
+def _by_action(index: OperationIndex, task: Task, candidates: Indices) -> _Features:
+    asked = np.array([[int(wording.action_of_verb(verb))] for verb in task.verbs])
+    does = index.arrays["actions"][candidates]
+    reads, deletes, is_other = (does == int(a) for a in (Action.READ, Action.DELETE, Action.OTHER))
+    to_read, to_delete, to_other = (
+        asked == int(a) for a in (Action.READ, Action.DELETE, Action.OTHER)
     )
-    features = np.empty((len(spans), len(candidates), len(MATCH_FEATURES)), np.float32)
-    for place, column in enumerate(columns):
-        features[:, :, place] = column
-    features[:, :, len(columns) :] = index.arrays["priors"][candidates]
-    unknown = [len(each.keys() - index.title_terms) / max(len(each), 1) for each in span_terms]
-    return Matches(
-        text,
-        spans,
-        verbs,
-        unknown,
-        stated,
-        plain != text,
-        set(terms[0]),
-        candidates,
-        features,
-        vectors[:1],
-    )
+    is_question = np.array([[wording.is_question(verb)] for verb in task.verbs])
+    writes = ~reads & ~is_other
+    yield "same_action", (asked == does) & ~to_other
+    yield "deletes_unasked", deletes & ~to_delete
+    yield "not_deleting", ~deletes & to_delete
+    yield "writes_unasked", writes & to_read
+    yield "writes_for_question", writes & is_question
+    yield "reads_unasked", reads & ~to_read & ~to_other
+    yield "reads_for_order", reads & to_other
+    yield "reads", reads
 
 
-def _verbs(text: str, spans: list[Clause]) -> list[str]:
-    verbs = [wording.first_verb(text[start:end]) for start, end, _ in spans]
-    for at, span in enumerate(spans):  # an item of a list takes the verb that the list has
-        if span.kind == "item" and not wording.is_verb(
-            wording.split(text[span.start : span.end])[0]
-        ):
-            within = (i for i, each in enumerate(spans[:at]) if each.start <= span.start < each.end)
-            verbs[at] = verbs[max(within)]
-    return verbs
+def _by_api(index: OperationIndex, task: Task, apis: Indices) -> _Features:
+    yield "api_cosine", index.cosines("apis", task.span_vectors[:1], apis)
+    yield "api_mean_cosine", index.cosines("api_means", task.span_vectors, apis)
+    yield "api_named", task.terms.in_span @ index.word_weights("api", task.terms.ids, apis)
 
 
-def _encode(encoder: Encoder, text: str, spans: list[Clause], verbs: list[str]) -> Floats:
-    """A vector for each span, and then one for each span less its verb.
-
-    Each clause is encoded once. The other spans pool its token vectors, which costs nothing more.
-    """
-    if not encoder.is_mean_of_tokens:
-        vectors = encoder.encode([" ".join(text[a:b].split()) for a, b, _ in spans], "query")
-        return np.concatenate([vectors, vectors])
-    parts = [each for each in spans if each.kind == "clause"] or spans[:1]
-    encoded = [encoder.token_states(text[start:end]) for start, end, _ in parts]
-    states = np.concatenate([each for each, _ in encoded])
-    places = np.concatenate(
-        [at[:, 0] + part.start for (_, at), part in zip(encoded, parts, strict=True)]
-    )
-    lengths = np.concatenate([at[:, 1] - at[:, 0] for _, at in encoded])
-    bounds = np.array([span[:2] for span in spans])
-    within = (bounds[:, :1] <= places) & (places < bounds[:, 1:])
-    # A special token has its clause's place, and belongs to no item of that clause.
-    within[[span.kind == "item" for span in spans]] &= lengths > 0
-    is_object = [
-        wording.is_object_word(text[place : place + length].lower(), verbs)
-        for place, length in zip(places.tolist(), lengths.tolist(), strict=True)
-    ]
-    pooled: Floats = np.concatenate([within, within & is_object]).astype(np.float32) @ states
-    pooled /= np.linalg.norm(pooled, axis=1, keepdims=True) + 1e-9
-    return pooled
-
-
-def _takes_given(index: OperationIndex, candidates: Indices, stated: Given) -> Mask:
+def _takes_given(index: OperationIndex, task: Task, candidates: Indices) -> Mask:
     """Whether each needs a handle that the task states."""
     known, starts = index.vocabulary.index, index.arrays["need_starts"]
-    nouns = [known[noun] for noun in stated.nouns if noun in known]
+    nouns = [known[noun] for noun in task.given.nouns if noun in known]
     if not nouns:
         return np.zeros(len(candidates), bool)
-    before = np.concatenate([[0], np.isin(index.arrays["need_nouns"], nouns).cumsum()])
-    takes: Mask = before[starts[candidates + 1]] > before[starts[candidates]]
+    needs = np.flatnonzero(np.isin(index.arrays["need_nouns"], nouns))
+    takes: Mask = needs.searchsorted(starts[candidates + 1]) > needs.searchsorted(
+        starts[candidates]
+    )
     return takes

@@ -7,9 +7,10 @@ from apirec.catalog import Catalog
 from apirec.operations import history, indexing
 from apirec.operations.history import History
 from apirec.operations.index import VERSION, OperationIndex
-from apirec.operations.matching import Matches, match
+from apirec.operations.matching import match
 from apirec.operations.scoring import Scores, fitted_weights, score
 from apirec.operations.selection import LIKELY, Selection, select
+from apirec.operations.spans import Task, read
 from apirec.text.encoder import Encoder
 
 
@@ -27,12 +28,17 @@ def is_current(arrays: Arrays) -> bool:
 @dataclass(frozen=True)
 class Found:
     selection: Selection
-    matches: Matches
+    task: Task
     scores: Scores
     named: list[int]
     """The operations whose name the text is."""
     logged: set[int]
     """Those that similar logged tasks called."""
+
+    def chance(self, call: int) -> float:
+        """That the task needs this call, allowing for the doubt that any call fits."""
+        doubt = 1 if self.selection.confident else self.scores.fits[0]
+        return doubt * self.scores.total.get(call, 0)
 
 
 class OperationSearch:
@@ -46,8 +52,8 @@ class OperationSearch:
 
     def find(self, text: str, allowed: Mask, k: int) -> Found:
         """The best k of the operations that `allowed` marks, of which there must be one."""
-        matches = match(self.index, self._encoder, text, allowed)
-        scores = score(self.index, matches, allowed, self.weights)
+        task = read(self.index, self._encoder, text)
+        scores = score(self.index, match(self.index, task, allowed), allowed, self.weights)
         logged: list[int] = []
         if self.history:
             chances, trust = self.history.chances(text, allowed)
@@ -62,11 +68,11 @@ class OperationSearch:
         named.sort(key=lambda call: -scores.total.get(call, 0))
         scores.total |= dict.fromkeys(named, 1.0)
         chosen = select(
-            self.index, matches, scores, allowed, self.weights, k, named[:1] or logged, named
+            self.index, task, scores, allowed, self.weights, k, named[:1] or logged, named
         )
         return Found(
             chosen,
-            matches,
+            task,
             scores,
             named,
             set(logged) & set(self.history.usage if self.history else ()),

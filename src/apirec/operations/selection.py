@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from apirec.arrays import Mask
 from apirec.operations.index import OperationIndex
-from apirec.operations.matching import Matches
 from apirec.operations.scoring import Scores, Weights, lookups
+from apirec.operations.spans import Task
 
 LIKELY = 0.5
-_UNLIKELY = 0.1
+_UNLIKELY = 0.2
+_ASKS = 0.35  # a clause of less weight only tells of the task
 _MAX_HOPS = 2
 
 
@@ -30,7 +31,7 @@ class Selection:
 
 def select(
     index: OperationIndex,
-    matches: Matches,
+    task: Task,
     scores: Scores,
     allowed: Mask,
     weights: Weights,
@@ -39,10 +40,12 @@ def select(
     first: Sequence[int] = (),
 ) -> Selection:
     """The best k, led by `first`. `certain` calls replace those that the clauses ask for."""
-    clauses = [at for at, span in enumerate(matches.clauses) if span.kind == "clause"] or [0]
+    clauses = [at for at, span in enumerate(task.clauses) if span.kind == "clause"] or [0]
     spans = dict.fromkeys(certain, 0)
+    # Where the task as a whole is in reach, a clause gets the benefit of the doubt.
+    bar = _UNLIKELY if max(scores.fits[span] for span in (0, *clauses)) >= LIKELY else LIKELY
     for span in () if certain else clauses:
-        if scores.fits[span] >= LIKELY and (span == 0 or scores.weights[span] >= LIKELY):
+        if scores.fits[span] >= bar and (span == 0 or scores.weights[span] >= _ASKS):
             spans.setdefault(scores.best[span], span)
     if not spans and scores.fits[0] >= LIKELY:
         spans[scores.best[0]] = 0
@@ -51,7 +54,7 @@ def select(
     def add(call: int, waiting: tuple[int, ...]) -> None:
         if call in steps or call in waiting:
             return
-        needs = lookups(index, matches, scores, call, allowed, weights)
+        needs = lookups(index, task, scores, call, allowed, weights)
         for chance, sources, shares in needs if len(waiting) < _MAX_HOPS else ():
             if chance >= LIKELY and not set(steps).intersection(sources.tolist()):
                 add(int(sources[shares.argmax()]), (*waiting, call))
@@ -63,7 +66,11 @@ def select(
     by_chance = sorted(total, key=total.__getitem__, reverse=True)
     asked = certain or sorted(spans, key=lambda call: -total[call])
     ranked = list(dict.fromkeys([*first, *asked, *steps, *by_chance[:k]]))[:k]
-    unmet = [span for span in clauses if scores.fits[span] < _UNLIKELY and matches.verbs[span]]
+    unmet = [span for span in clauses if scores.fits[span] < bar and scores.weights[span] >= _ASKS]
     return Selection(
-        ranked, [call for call in steps if call in ranked], spans, unmet * bool(spans), bool(spans)
+        ranked,
+        [call for call in steps if call in ranked],
+        spans,
+        unmet * (bool(spans) and not certain),
+        bool(spans),
     )

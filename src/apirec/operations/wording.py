@@ -3,7 +3,9 @@
 import re
 from collections.abc import Container
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
 
 from apirec.catalog.operations import Operation
 from apirec.text.words import STOP_WORDS, stem, words
@@ -19,11 +21,12 @@ class Action(IntEnum):
 
 _VERBS = {
     Action.READ: """get list show find search fetch retrieve read view see look lookup query check
-        describe return display browse access obtain download inspect count tell monitor review
+        describe return display browse access obtain download inspect count monitor review
         identify locate gather collect explore compare track what which who whom whose when where
         why how is are was were did does has any""",
     Action.CREATE: """create add make new post send submit upload insert register start open book
-        schedule generate write publish invite launch provision issue place record log save import
+        schedule generate produce prepare
+        write publish invite launch provision issue place record log save import
         reserve order buy purchase initiate establish build compose draft attach""",
     Action.UPDATE: """update change edit modify set rename replace patch move adjust configure
         mark correct fix reschedule reassign assign switch upgrade resize enable toggle put""",
@@ -32,7 +35,7 @@ _VERBS = {
     Action.OTHER: """analyze analyse calculate compute convert translate summarize summarise run
         execute apply verify validate provide give play pause resume stop close merge copy share
         export extract load connect install restart archive approve reject accept notify turn use
-        pay refund charge transfer follow subscribe rate reply forward sync scan plot draw take
+        tell pay refund charge transfer follow subscribe rate reply forward sync scan plot draw take
         evaluate assess predict forecast estimate optimize recommend suggest process manage deploy
         disable activate deactivate restore reset push pull visualize detect determine""",
 }
@@ -51,11 +54,16 @@ _NOT_A_RESOURCE = re.compile(r"v?\d\w*|api|rest|json|xml")
 
 def split(text: str) -> list[str]:
     """The words of prose or of an identifier, in lower case."""
-    return words(_HUMP.sub(" ", text))
+    return list(_split(text))
 
 
 def terms(text: str) -> list[str]:
-    return stem([word for word in split(text) if word not in STOP_WORDS])
+    return stem([word for word in _split(text) if word not in STOP_WORDS])
+
+
+@lru_cache(256)  # a task's spans and an operation's names are each read several times
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(words(_HUMP.sub(" ", text)))
 
 
 @lru_cache(2**16)
@@ -76,9 +84,32 @@ def full_noun(term: str) -> str:
     return _ABBREVIATIONS.get(term, term)
 
 
+def synonyms(text: str) -> set[str]:
+    """The terms that an API may have in place of the text's own."""
+    said, table = stem(split(text)), _synonym_table()
+    found = (table.get(phrase, ()) for phrase in (*zip(said), *pairwise(said)))
+    return set().union(*found).difference(said)
+
+
+@cache
+def _synonym_table() -> dict[tuple[str, ...], set[str]]:
+    table: dict[tuple[str, ...], set[str]] = {}
+    for line in Path(__file__).with_name("synonyms.txt").read_text("utf-8").splitlines()[1:]:
+        phrases = [tuple(stem(split(phrase))) for phrase in line.split(",")]
+        # A phrase stands for its words only where the line starts with it, as "pull request" does.
+        own = {*phrases[0], *(each[0] for each in phrases if not each[1:])} - STOP_WORDS
+        for phrase in phrases:
+            table.setdefault(phrase, set()).update(own)
+    return table
+
+
 def is_object_word(word: str, verbs: Container[str]) -> bool:
     """Whether a word of a task says what it is about, rather than what to do."""
     return word.isalpha() and word not in STOP_WORDS and word not in verbs
+
+
+def is_question(verb: str) -> bool:
+    return verb in STOP_WORDS or verb in ("show", "list", "whose")
 
 
 def is_verb(word: str) -> bool:
@@ -92,6 +123,8 @@ def first_verb(text: str) -> str:
         return _THIRD_PERSON[found[0]]
     if "rid" in found:  # get rid of
         return "rid"
+    if found[1:2] in (["me"], ["us"]) and found[0] in ("give", "tell", "send", "bring"):
+        return "show"
     # "Is" and "any" ask only at the start.
     verbs = (w for at, w in enumerate(found) if w in _ACTIONS and not (at and w in STOP_WORDS))
     return next(verbs, "")

@@ -34,15 +34,15 @@ def operations(engine: Engine, request: OperationsRequest) -> OperationsAnswer:
         else:  # any look-up among the results would do
             needs = found.scores.lookups.get(call, ())
             sources = [s for s in results if any(s in need.sources for need in needs)]
-        results[call] = linked(engine, each, call, sources, found.matches.given)
+        results[call] = linked(engine, each, call, sources, found.task.given)
     _explain_lookups(list(results.values()), [results[call] for call in chosen.steps])
-    spans = (found.matches.clauses[span] for span in chosen.unmet)
+    spans = (found.task.clauses[span] for span in chosen.unmet)
     return OperationsAnswer(
         results=list(results.values()),
         confident=chosen.confident,
         message="" if chosen.confident else _NOTHING_FITS,
         steps=[chosen.ranked.index(call) for call in chosen.steps],
-        unmet=[found.matches.text[start:end].strip() for start, end, _ in spans],
+        unmet=[found.task.text[start:end].strip() for start, end, _ in spans],
         tools=[
             definition(index.record(call), each.name, request.format)
             for call, each in results.items()
@@ -61,7 +61,7 @@ def result(engine: Engine, call: int, found: Found) -> OperationResult:
     return OperationResult(
         id=record.id,
         name=index.tool_name(call, record),
-        score=round(found.scores.total.get(call, 0), 4),
+        score=round(found.chance(call), 4),
         reasons=_reasons(engine, call, f"{record.id} {record.summary}", found),
         description=record.description,
         url=api.url,
@@ -80,11 +80,12 @@ def linked(
 ) -> OperationResult:
     """The result, with what these other operations give to its inputs, and what is missing."""
     index = engine.operations.index
-    this, *others = (Call(index.api(each).id, index.interface(each)) for each in (call, *sources))
+    this = Call(target.api, index.interface(call), index.suppliers(call))
+    others = [Call(index.api(each).id, index.interface(each)) for each in sources]
     found, missing = feeds(this, others, stated)
     links = []
     for name, place, output in found:
-        api, source = others[place]
+        api, source, _ = others[place]
         text = f"`{name}` from {f'`{output}`' if output else 'the result'} of `{source.id}`"
         text += "" if api == this.api else f" in {index.api(sources[place]).title}"
         links.append(Link(input=name, output=output, api=api, operation=source.id, text=text))
@@ -117,14 +118,14 @@ def _why_none(engine: Engine, request: OperationsRequest) -> str:
 def _reasons(engine: Engine, call: int, title: str, found: Found) -> list[str]:
     if call in found.named:
         return ["its name is the text"]
-    reasons, matches = [], found.matches
+    reasons, task = [], found.task
     if call in found.logged and (history := engine.operations.history):
         reasons.append(f"called for similar tasks; {history.usage[call]:,} logged in all")
-    span = matches.clauses[found.selection.spans.get(call, 0)]
-    said = matches.text[span.start : span.end].strip()
+    span = task.clauses[found.selection.spans.get(call, 0)]
+    said = task.text[span.start : span.end].strip()
     if span.kind != "task":
         reasons.append(f'for "{shorten(said, 100)}"')
-    own = set(wording.terms(title))
+    own = set(wording.name_terms(title))
     shared = [
         word
         for word in dict.fromkeys(wording.split(said)[:200])
