@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from apirec import App, Catalog, Recommender
 from apirec.text.names import name_key
-from apirec.text.words import stems, words
+from apirec.text.words import split_camel_case, stems, words
 
 TEXTS = ["card payments", "Nexmo", "with google maps", "refund a charge", "a gym", "songs", "rain"]
 
@@ -64,7 +64,7 @@ def check(model, text, uses, result, reason):
     elif says('matching operation: "(.+)"'):
         assert found[1] in api.operations
     elif says(r"its entry has a similarity of (\S+) to the text"):
-        one, other = model.method.encoder.encode([text.strip(), api.text])
+        one, other = model.method.encoder.encode([text.strip(), split_camel_case(api.text)])
         assert float(found[1]) == pytest.approx(one @ other, abs=0.02)
     elif says(r"used with (.+) in (\d+) of (\d+) apps?"):
         theirs = [app for app in real if used[found[1]] in app.apis]
@@ -113,4 +113,4 @@ def test_the_starter_shows_no_usage_counts(starter):
     assert "used with Stripe in the example " in reasons
     assert not [reason for reason in reasons if re.search(r"\d+ of \d|(the|similar) app", reason)]
     tags = {tag for result in answers[0].results[:10] for tag in result.tags}
-    assert {"payments", "sms", "maps"} <= tags
+    assert {"payments", "sms", "location-tracking"} <= tags

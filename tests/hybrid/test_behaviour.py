@@ -8,7 +8,10 @@ import pytest
 
 from apirec import Api, ApirecError, App, Catalog, Recommender
 from apirec.evaluation.scoring import score
-from apirec.methods.hybrid import practice
+from apirec.methods.hybrid.features import FEATURES
+from apirec.methods.hybrid.queries import training_queries
+from apirec.methods.hybrid.settings import HybridSettings
+from apirec.methods.hybrid.training import Training
 from apirec.query import LabelledQuery
 
 
@@ -17,7 +20,7 @@ def ids(answer):
 
 
 def test_each_need_of_a_text_is_served(model):
-    assert set(ids(model.recommend("take card payments, text reminders", k=2))) == {
+    assert set(ids(model.recommend("card payments and SMS reminders", k=2))) == {
         "stripe",
         "twilio",
     }
@@ -32,7 +35,7 @@ def test_a_long_spec_is_found_by_one_operation(catalog):
         f"List the {thing} of account {n}" for n in range(60) for thing in ("keys", "logs")
     ]
     spec = Api(id="big", operations=[*operations, "Send a fax to a number"])
-    best = Recommender.train(Catalog([*catalog.apis, spec], catalog.apps)).recommend("fax a form")
+    best = Recommender.train(Catalog([*catalog.apis, spec])).recommend("fax a form")
     assert best.results[0].id == "big"
     assert 'matching operation: "Send a fax to a number"' in best.results[0].reasons
 
@@ -63,7 +66,11 @@ def test_a_bare_tag_asks_for_its_apis_with_the_most_used_first(catalog, text):
 def test_an_app_named_like_a_tag_does_not_ask_for_that_kind(catalog):
     app = App(id="own", name="Payments", apis=["stripe"])
     model = Recommender.train(Catalog(catalog.apis, [*catalog.apps, app]))
-    assert {"twilio", "google-maps"} & set(ids(model.recommend(app="own", k=2)))
+
+    def twilio(**query):
+        return next(r.score for r in model.recommend(**query, k=99).results if r.id == "twilio")
+
+    assert twilio(app="own") > 2 * twilio(text="Payments", uses=["stripe"])
 
 
 @pytest.mark.parametrize("text", ["Stripe", "a shop that uses Stripe"])
@@ -106,10 +113,14 @@ def test_an_app_is_not_its_own_neighbour(model, catalog):
         assert app.id not in shown
 
 
-def test_a_filter_does_not_change_a_score(model):
-    everything = {result.id: result.score for result in model.recommend("SMS", k=99).results}
-    for result in model.recommend("SMS", where={"tag": ["maps"]}).results:
-        assert result.score == everything[result.id]
+@pytest.mark.parametrize("query", [{"text": "take card payments"}, {"uses": ["Stripe"]}])
+def test_a_filter_does_not_change_a_score(starter, query):
+    """The filter brings in APIs from far below the cut of the candidates."""
+    everything = {r.id: r.score for r in starter.recommend(**query, k=5000).results}
+    filtered = starter.recommend(**query, where={"tag": ["weather"]}).results
+    assert {result.id for result in filtered} - set(list(everything)[:100])
+    for result in filtered:
+        assert result.score == pytest.approx(everything[result.id], abs=2e-6)
 
 
 def test_a_typing_slip_is_mended_and_a_real_word_is_not(model):
@@ -137,26 +148,30 @@ def test_confidence_follows_the_filter(model):
     assert not model.recommend("send SMS text messages", where={"tag": ["music"]}).confident
 
 
-def test_equal_descriptions_share_a_fold_and_new_apps_leave_old_exercises_alone(make_catalog):
+def test_equal_descriptions_share_a_fold_and_new_apps_leave_old_queries_alone(make_catalog):
     small, large = make_catalog(100), make_catalog(110)
     twin = small.apps[0].model_copy(update={"id": "twin", "name": "Other"})
-    folds, before = practice.exercises(Catalog(small.apis, [*small.apps, twin]), 4000, seed=0)
+    folds, before = training_queries(Catalog(small.apis, [*small.apps, twin]), 4000, seed=0)
     assert folds[0] == folds[-1]
-    after = practice.exercises(large, 4000, seed=0)[1]
-    kept = practice.exercises(small, 4000, seed=0)[1]
+    after = training_queries(large, 4000, seed=0)[1]
+    kept = training_queries(small, 4000, seed=0)[1]
     assert all(set(old) <= set(new) for old, new in zip(kept, after, strict=True))
     assert sum(map(len, before)) > sum(map(len, kept))
 
 
-def test_the_ranker_cannot_learn_from_labels_that_are_noise(catalog):
-    """A leak between folds would make it sure of random labels."""
+def test_a_training_query_is_answered_without_its_own_app(catalog):
+    """The labels are noise, so only a leak between folds could predict them."""
     rng = np.random.default_rng(0)
     apps = [
         App(id=str(n), description=f"thing{n} stuff{n}", apis=[catalog.apis[rng.integers(12)].id])
         for n in range(400)
     ]
-    model = Recommender.train(Catalog(catalog.apis, apps), settings={"encoder": "none"})
-    assert np.mean([model.recommend(app.description).results[0].score for app in apps[:40]]) < 0.5
+    training = Training(Catalog(catalog.apis, apps), HybridSettings(), seed=0, encoder=None)
+    rows, used, *_ = training.training_sets()["text"]
+    unnamed = ~rows[..., FEATURES.index("named")].any(axis=1)
+    for name in ("ridge", "votes", "best_cue", "classifier"):
+        first = rows[unnamed, :, FEATURES.index(name)].argmax(axis=1)
+        assert used[unnamed][np.arange(len(first)), first].mean() < 0.25, name
 
 
 def test_signals_can_be_switched_off_by_name(catalog, model):

@@ -1,82 +1,75 @@
 """The hand-written numerical parts, against plain NumPy and SciPy."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from apirec.methods.hybrid import history, ranker
-from apirec.methods.hybrid.examples import similarity
-from apirec.methods.hybrid.picks import Picks, take, top
+from apirec.methods.hybrid import network, ranker
+from apirec.methods.hybrid.rows import Rows
 from apirec.methods.hybrid.terms import Terms
-from apirec.methods.hybrid.vectors import SCALE, Scan
+from apirec.text.tfidf import tf_idf
+from apirec.text.vectors import SCALE, Scan, common_direction, quantise
+from apirec.text.words import search_stems
 
 seeds = st.integers(0, 2**16)
 
 
-@given(seeds, st.sampled_from([1, 5, 700, 5003]), st.integers(1, 9), st.sampled_from([3, 10**6]))
-def test_top_finds_the_largest_values_of_short_and_long_rows(seed, width, k, levels):
-    values = np.random.default_rng(seed).integers(levels, size=(3, width)).astype(np.float32)
-    columns = top(values, k)
-    assert np.array_equal(take(values, columns), -np.sort(-values)[:, :k])
-    assert all(len(set(row)) == len(row) for row in columns.tolist())
-
-
-@given(seeds, st.lists(st.lists(st.integers(0, 7)), min_size=1, max_size=4))
-def test_picks_multiply_like_a_sparse_matrix(seed, rows):
+@given(seeds, st.lists(st.integers(0, 7)))
+def test_rows_add_up_like_a_sparse_matrix(seed, chosen):
     matrix = sparse.random_array((8, 6), density=0.4, rng=seed, dtype=np.float32).tocsr()
-    counts = np.array([np.bincount(np.array(row, int), minlength=8) for row in rows])
-    picks = Picks.counted(rows)
-    assert np.allclose(picks.through(matrix), counts @ matrix.toarray())
-    assert np.allclose(
-        picks.follow(matrix).maxima(6), (counts[..., None] * matrix.toarray()).max(1)
-    )
+    chosen = np.array(chosen, int)
+    rows, dense = Rows.of(matrix, chosen), matrix.toarray()[chosen]
+    weights = np.random.default_rng(seed).random(len(chosen))
+    assert np.allclose(rows.sum(weights), weights @ dense)
+    assert np.allclose(rows.max(), dense.max(axis=0, initial=0))
 
 
 def test_a_query_is_weighed_as_the_same_text_was_in_training():
-    texts = ["send text messages", "text messages and maps", "messages text", ""]
-    arrays, rows = Terms.fit(texts)
-    assert np.allclose(Terms(arrays).weigh(texts).sums(rows.shape[1]), rows.toarray())
-    assert np.allclose(np.linalg.norm(rows.toarray(), axis=1), [1, 1, 1, 0])
-    assert np.diff(rows.indptr).tolist() == [4, 4, 2, 0]  # only "text messages" recurs as a pair
+    texts = ["send text messages", "text messages and maps, maps", "messages text", ""]
+    arrays, counts = Terms.fit(texts)
+    terms = Terms(arrays)
+    for text, row in zip(texts, tf_idf(counts, terms.idf).toarray(), strict=True):
+        columns, weights = terms.tf_idf(search_stems(text))
+        assert columns.tolist() == np.flatnonzero(row).tolist()
+        assert np.allclose(weights, row[columns])
+    assert np.diff(counts.indptr).tolist() == [4, 4, 2, 0]  # only "text messages" recurs as a pair
 
 
-def test_the_kernel_among_neighbours_is_the_similarity_of_each_pair(model):
-    examples = model.method._examples
-    group = np.arange(0, len(examples.vectors), 7)
-    vectors = examples.vectors[group] / SCALE
-    expected = similarity(
-        (examples.rows[group] @ examples.rows[group].T).toarray(), vectors @ vectors.T
-    )
-    assert np.allclose(examples.among(group[None])[0], expected, atol=1e-5)
-
-
-def test_diffusion_ties_apis_of_one_scene_that_no_app_uses_together():
-    scenes, size = 16, 6
-    rings = [
-        (scene * size + n, scene * size + (n + 1) % size)
-        for scene in range(scenes)
-        for n in range(size)
-    ]
-    ties = history._diffusion(Picks.counted(rings).matrix(scenes * size))[0]
-    assert ties[size // 2] > 0.01
-    assert np.allclose(ties[size:], 0, atol=1e-6)
-
-
-def test_the_ranker_learns_probabilities_and_ignores_a_signal_it_never_saw_vary():
+def test_the_network_corrects_a_prior_and_ignores_a_feature_that_never_varied():
     rng = np.random.default_rng(0)
     features = rng.normal(5, 3, (4000, 8, 3)).astype(np.float32)
     features[..., 2] = 0
-    truth = 1 / (1 + np.exp(1 - (features[..., 0] - features[..., 1]) / 3))
-    arrays = ranker.fit(features.copy(), rng.random(truth.shape) < truth, seed=0)
-    assert np.abs(ranker.predict(arrays, features) - truth).mean() < 0.02
-    changed = features + np.float32([0, 0, 9])
-    assert ranker.predict(arrays, changed) == pytest.approx(ranker.predict(arrays, features))
+    truth = network.sigmoid((features[..., 0] - features[..., 1]) / 3 - 1)
+    prior, used = features[..., 0] / 10 - 1, rng.random(truth.shape) < truth
+    queries = network.TrainingSet(features.copy(), used, prior, np.ones(len(truth)))
+    learned = network.fit(queries, seed=0)
+    added = network.correction(learned, features)
+    assert np.abs(network.sigmoid(prior + added) - truth).mean() < 0.02
+    assert network.correction(learned, features + np.float32([0, 0, 9])) == pytest.approx(added)
 
 
 @pytest.mark.parametrize("count", [1, 130_001])
 def test_the_scan_is_exact_across_shards(count):
     vectors = np.random.default_rng(0).integers(-127, 128, (count, 8), dtype=np.int8)
-    expected = vectors[:3].astype(float) @ vectors.T / SCALE**2
-    assert np.allclose(Scan(vectors).cosines(vectors[:3]), expected)
+    expected = vectors @ vectors[0].astype(float) / SCALE**2
+    assert np.allclose(Scan(vectors).cosines(vectors[0]), expected)
+
+
+def test_an_encoder_that_finds_all_texts_alike_is_centred():
+    vectors = np.random.default_rng(0).normal(2, 1, (64, 384)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    stored = quantise(vectors[32:], common_direction(vectors[:32]))
+    assert vectors[32] @ vectors[33] > 0.7
+    assert abs(Scan(stored[1:]).cosines(stored[0]).mean()) < 0.1
+
+
+def test_the_shared_weights_were_fitted_for_the_present_inputs():
+    for table in json.loads(ranker.WEIGHTS_FILE.read_bytes()).values():
+        assert table.keys() == ranker.INPUTS.keys()
+        for model, weights in table.items():
+            assert weights
+            assert weights.keys() <= set(ranker.INPUTS[model])

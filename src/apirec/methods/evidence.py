@@ -7,7 +7,7 @@ import numpy as np
 
 from apirec.arrays import Indices, row
 from apirec.catalog import Catalog
-from apirec.text.words import content_words, stem, stems
+from apirec.text.words import search_stems, search_words, stem
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ type Evidence = (
 
 def shared_words(text: str, other: str, limit: int = 5) -> list[Evidence]:
     """The words of `text` whose stems are in `other`, if there are any."""
-    theirs = set(stems(other))
-    mine = content_words(text)
+    theirs = set(search_stems(other))
+    mine = search_words(text)
     shared = {root: word for word, root in zip(mine, stem(mine), strict=True) if root in theirs}
     return [SharedWords(tuple(shared.values())[:limit])] if shared else []
 

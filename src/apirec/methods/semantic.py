@@ -30,7 +30,7 @@ class Semantic(Method[EncoderSettings]):
             raise ApirecError("semantic needs an encoder. Without one, use keyword or hybrid.")
         texts = [text for api in catalog.apis for text in (api.text, *api.operations)]
         starts = np.cumsum([0] + [1 + len(api.operations) for api in catalog.apis])
-        return {"vectors": encode_cached(encoder, texts), "starts": starts}
+        return {"vectors": encode_cached(encoder, texts, "document"), "starts": starts}
 
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         assert self.encoder is not None

@@ -1,4 +1,4 @@
-"""The default method: neighbours, counts and a classifier, weighed by a learned ranker."""
+"""The default method: search over the APIs' own text, and a ranker that learns from the apps."""
 
 from apirec.methods.hybrid.method import Hybrid
 

@@ -1,78 +1,129 @@
-"""Weighs a candidate's signals into the probability that the app uses it.
+"""Stage 3: from features to the probability that the app uses each candidate.
 
-One hidden layer. Boosted trees rank no better here, and would add a native library to every
-install and its start-up time to every query.
+A mixture of two logistic models (Jacobs et al., 1991), whose weights all catalogs share. One reads
+only how well the text matches the API's own passages, and the other reads the history too. A gate
+prefers the first for a text that is unlike the history, so that a few apps, or many about other
+things, do not overrule the specs. A network then corrects the result for the catalog at hand.
 """
+
+import json
+import math
+from pathlib import Path
 
 import numpy as np
 
-from apirec.arrays import Arrays, Floats, Mask
+from apirec.arrays import Arrays, Floats, Indices
+from apirec.methods.hybrid.features import FEATURES
+from apirec.methods.hybrid.network import correction, sigmoid
+from apirec.methods.hybrid.policy import CONFIDENCE
+from apirec.methods.hybrid.retrieve import CONTENT, Retrieval, TextMatch
+from apirec.text.encoder import Encoder
 
-_HIDDEN = 32
-_QUERIES_PER_STEP = 64
-_EPOCHS = 10
-_MIN_STEPS = 300
-_RATE = 0.015
-_DECAY = 0.1
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+"""Written by benchmarks/fit_weights.py."""
 
+_NOVEL, _FADE = 0.1, 20
+_WELL_USED = 10  # apps
 
-def predict(arrays: Arrays, features: Floats) -> Floats:
-    hidden = np.maximum(features @ arrays["ranker.hidden"] + arrays["ranker.hidden_bias"], 0)
-    logits = (hidden * arrays["ranker.output"]).sum(axis=-1) + arrays["ranker.output_bias"]
-    return _sigmoid(logits.astype(np.float64))
-
-
-def fit(features: Floats, used: Mask, seed: int) -> Arrays:
-    """AdamW on the log loss. `features` is queries by candidates by signals, and is consumed."""
-    rng = np.random.default_rng(seed)
-    size = features.shape[-1]
-    flat = features.reshape(-1, size)
-    mean = flat.mean(axis=0, dtype=np.float64).astype(np.float32)
-    flat -= mean
-    spread = np.sqrt(np.einsum("ij,ij->j", flat, flat) / len(flat))
-    # A signal that never varied was never learned from, so it must not count at query time.
-    scale = (spread > 1e-4) / (spread + 1e-2)
-    flat *= scale
-
-    weights = [
-        (rng.standard_normal((size, _HIDDEN)) * 0.5 / np.sqrt(size)).astype(np.float32),
-        np.zeros(_HIDDEN, np.float32),
-        (rng.standard_normal(_HIDDEN) * 0.5 / np.sqrt(_HIDDEN)).astype(np.float32),
-        np.full(1, -3, np.float32),
-    ]
-    moments = [(np.zeros_like(weight), np.zeros_like(weight)) for weight in weights]
-    steps = max(_EPOCHS * len(features) // _QUERIES_PER_STEP, _MIN_STEPS)
-    for step in range(1, steps + 1):
-        batch = rng.integers(len(features), size=_QUERIES_PER_STEP)
-        gradients = _gradients(weights, features[batch].reshape(-1, size), used[batch].ravel())
-        rate = _RATE * (1 - step / steps)
-        for weight, gradient, (first, second) in zip(weights, gradients, moments, strict=True):
-            first += 0.1 * (gradient - first)
-            second += 0.001 * (gradient**2 - second)
-            direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
-            weight -= rate * (direction + _DECAY * weight)
-
-    hidden = weights[0] * scale[:, None]  # so that `predict` takes signals as they come
-    return {
-        "ranker.hidden": hidden,
-        "ranker.hidden_bias": weights[1] - mean @ hidden,
-        "ranker.output": weights[2],
-        "ranker.output_bias": weights[3],
-    }
+INPUTS = {
+    "content": CONTENT,
+    "calibration": (
+        "log_odds",
+        "gap",
+        "in_apps",
+        "best_purpose",
+        "best_passage",
+        "best_coverage",
+        "bias",
+    ),
+    "gate": ("novelty", "nearest_app", "scarcity", "length", "examples", "bias"),
+    "text": (*FEATURES, "bias"),
+    "uses": (*FEATURES, "bias"),
+    "confidence": CONFIDENCE,
+}
+"""What each linear model in that file weighs."""
 
 
-def _gradients(weights: list[Floats], rows: Floats, used: Mask) -> list[Floats]:
-    hidden = np.maximum(rows @ weights[0] + weights[1], 0)
-    error = (_sigmoid(hidden @ weights[2] + weights[3]) - used) / _QUERIES_PER_STEP
-    hidden_error = (hidden > 0) * error[:, None]
-    return [
-        rows.T @ hidden_error * weights[2],
-        hidden_error.sum(axis=0) * weights[2],
-        error @ hidden,
-        error.sum(keepdims=True),
-    ]
+def shared_weights(encoder: Encoder | None) -> Arrays:
+    """The weights that serve all catalogs. A model keeps the ones that it was trained with."""
+    tables = json.loads(WEIGHTS_FILE.read_bytes())
+
+    def weights(table: str, model: str) -> Floats:
+        return np.array([tables[table][model].get(name, 0) for name in INPUTS[model]], np.float32)
+
+    table = "with an encoder" if encoder else "words only"
+    arrays = {f"weights.{model}": weights(table, model) for model in INPUTS}
+    return arrays | {"weights.confidence_in_words": weights("words only", "confidence")}
 
 
-def _sigmoid(logits: Floats) -> Floats:
-    chances: Floats = 1 / (1 + np.exp(-logits.clip(-60, 60)))
-    return chances
+def kind_of(found: Retrieval) -> str:
+    """Requests with a text, and those with only APIs in use, have weights of their own."""
+    return "text" if found.content else "uses"
+
+
+class Ranker:
+    def __init__(self, arrays: Arrays) -> None:
+        self._weights = {model: arrays[f"weights.{model}"] for model in INPUTS}
+        self._networks: dict[str, Arrays] = {}
+        for key, array in arrays.items():
+            if key.startswith("network."):
+                _, kind, name = key.split(".")
+                self._networks.setdefault(kind, {})[name] = array.astype(float)
+
+    def probabilities(self, found: Retrieval, apis: Indices, features: Floats) -> Floats:
+        logits = self.shared_logits(found, apis, features)
+        if network := self._networks.get(kind_of(found)):
+            logits += familiarity(found) * correction(network, features)
+        return sigmoid(logits)
+
+    def shared_logits(self, found: Retrieval, apis: Indices, features: Floats) -> Floats:
+        """What the shared weights say, before the catalog's own network."""
+        weights = self._weights[kind_of(found)]
+        from_history: Floats = features @ weights[:-1] + weights[-1]
+        if found.content is None:
+            return from_history
+        inputs = calibration_inputs(found.content, apis, found.history.usage[apis])
+        from_content: Floats = inputs @ self._weights["calibration"]
+        if found.apps is None:
+            return from_content
+        gate = sigmoid(gate_inputs(found) @ self._weights["gate"])
+        mixed = gate * sigmoid(from_content) + (1 - gate) * sigmoid(from_history)
+        logits: Floats = np.log(mixed / (1 - mixed + 1e-12))
+        return logits
+
+
+def familiarity(found: Retrieval) -> float:
+    """How far the network counts, from 0 to 1.
+
+    It has seen only the catalog's apps, and learns that an API which none uses is never right.
+    So it fades out for a text that is much closer to an API's own passages than to any app.
+    """
+    return 1 / (1 + math.exp(_FADE * (found.apps.novelty - _NOVEL))) if found.apps else 1
+
+
+def gate_inputs(found: Retrieval) -> Floats:
+    content, apps = found.content, found.apps
+    assert content is not None
+    assert apps is not None
+    return np.array(
+        [
+            apps.novelty,
+            apps.similarity.max(initial=0),
+            1 / math.sqrt(found.history.size),
+            math.log1p(len(content.text.words)),
+            found.history.example_share,
+            1,
+        ]
+    )
+
+
+def calibration_inputs(content: TextMatch, apis: Indices, usage: Floats) -> Floats:
+    """Only the first three differ between candidates. Usage decides among equal matches."""
+    score, best = content.score[apis].astype(float), content.signals[:, content.best]
+    inputs = np.ones((len(INPUTS["calibration"]), len(apis)))
+    log_chances = score - content.log_total
+    inputs[0] = log_chances - np.log(1.01 - np.exp(log_chances))
+    inputs[1] = content.score[content.best] - score
+    inputs[2] = usage / (usage + _WELL_USED)
+    inputs[3:6] = best[[CONTENT.index(n) for n in ("purpose", "passage", "coverage")], None]
+    return inputs.T

@@ -3,13 +3,13 @@
 from pydantic import Field, field_validator
 
 from apirec.methods.base import EncoderSettings
-from apirec.methods.hybrid.signals import GROUPS
+from apirec.methods.hybrid.features import GROUPS
 
 
 class HybridSettings(EncoderSettings):
     candidates: int = Field(48, ge=1, le=500, description="How many APIs the ranker weighs.")
     practice_apps: int = Field(
-        4000, ge=0, description="How many apps the ranker learns from; 0 keeps the fixed blend."
+        4000, ge=0, description="How many apps the ranker learns from; 0 keeps the shared weights."
     )
     without: tuple[str, ...] = Field(
         (), description=f"Signals to switch off, for ablation: any of {', '.join(GROUPS)}."

@@ -1,6 +1,6 @@
-"""Queries with known answers, made from the catalog, for the ranker to learn from.
+"""Training queries: requests with known answers, made from the catalog's apps.
 
-Each is answered by a history that lacks its app's whole fold. Leaving out only the app itself
+Each is answered from a history that lacks its app's whole fold. Leaving out only the app itself
 would leak the answer: its APIs' counts would be exactly one short.
 """
 
@@ -14,6 +14,7 @@ import xxhash
 from apirec.arrays import Floats, Indices, row
 from apirec.catalog import App, Catalog
 from apirec.methods.base import Request
+from apirec.methods.hybrid.documents import describes_one_api
 from apirec.text.names import mask_names
 from apirec.text.words import same_text_key
 
@@ -23,57 +24,62 @@ _NAMING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Exercise:
+class TrainingQuery:
     request: Request
     expected: tuple[int, ...]
-    rewords: int | None = None
+    augments: int | None = None
     """The app whose text this is a shortened or masked form of."""
 
 
-def recency(catalog: Catalog) -> Floats:
-    """A weight for each app, up to 1 for the newest. An app with no date counts as oldest."""
+def app_weights(catalog: Catalog) -> Floats:
+    """Up to 1 for the newest app, and 0 for one that is no history. No date counts as oldest."""
     days = np.array([app.created.toordinal() if app.created else 0 for app in catalog.apps])
     newness = np.sort(days).searchsorted(days, "right") / len(days)
-    weights: Floats = np.exp(_RECENCY * (newness - 1)).astype(np.float32)
+    counted = [bool(app.apis) and not describes_one_api(app) for app in catalog.apps]
+    weights: Floats = (np.exp(_RECENCY * (newness - 1)) * counted).astype(np.float32)
     return weights
 
 
-def exercises(catalog: Catalog, limit: int, seed: int) -> tuple[Indices, list[list[Exercise]]]:
-    """Each app's fold, and the exercises of each fold, from at most `limit` apps.
+def training_queries(
+    catalog: Catalog, limit: int, seed: int
+) -> tuple[Indices, list[list[TrainingQuery]]]:
+    """Each app's fold, and the queries of each fold, from at most `limit` apps.
 
+    Examples give none: what real requests are like cannot be learned from them.
     All choices follow from a hash of the app's text. So equal descriptions share a fold, and a
-    few new apps change few exercises, whose texts are then all that retraining must encode.
+    few new apps change few queries, whose texts are then all that retraining must encode.
     """
     keys = [same_text_key(app.description or app.name) or app.id for app in catalog.apps]
     hashes = np.array([xxhash.xxh32_intdigest(key.encode(), seed) for key in keys], np.int64)
-    folds = hashes % FOLDS
-    usable = np.diff(catalog.links.indptr) > 0
-    # A history costs as much as a thousand exercises, so a large catalog uses fewer folds.
-    needed = max(round(limit * FOLDS / max(int(usable.sum()), 1)), 1)
-    pool = np.flatnonzero(usable & (folds < needed))
-    priority = np.log((hashes[pool] + 1) / 2**32) / recency(catalog)[pool] ** 2
-    made: list[list[Exercise]] = [[] for _ in range(FOLDS)]
+    folds, weights = hashes % FOLDS, app_weights(catalog)
+    # A history costs as much as a thousand queries, so a large catalog uses fewer folds.
+    real = (weights > 0) & np.array([not app.example for app in catalog.apps], bool)
+    needed = max(round(limit * FOLDS / max(int(real.sum()), 1)), 1)
+    pool = np.flatnonzero(real & (folds < needed))
+    priority = np.log((hashes[pool] + 1) / 2**32) / weights[pool] ** 2
+    made: list[list[TrainingQuery]] = [[] for _ in range(FOLDS)]
     for app in pool[np.argsort(-priority, kind="stable")[:limit]].tolist():
-        made[folds[app]] += _from_app(catalog, app, random.Random(int(hashes[app])))
+        made[folds[app]] += queries_of(catalog, app, random.Random(int(hashes[app])))
     return folds, made
 
 
-def _from_app(catalog: Catalog, index: int, rng: random.Random) -> Iterator[Exercise]:
-    app, apis = catalog.apps[index], row(catalog.links, index).tolist()
+def queries_of(catalog: Catalog, position: int, rng: random.Random) -> Iterator[TrainingQuery]:
+    """An app's text, whole and short, one of them masked; and some of its APIs, less the rest."""
+    app, apis = catalog.apps[position], row(catalog.links, position).tolist()
     if app.description or len(app.name.split()) >= 3:
         plain, masked = rng.sample([app.text, _short_form(app, rng)], 2)
         names = [n for api in apis for n in (catalog.apis[api].title, *catalog.apis[api].aliases)]
         for text in filter(None, [plain, mask_names(masked, names)]):
-            yield Exercise(Request(text), tuple(apis), None if text == app.text else index)
+            yield TrainingQuery(Request(text), tuple(apis), None if text == app.text else position)
     if len(apis) > 1:
         for text in (app.text, "") if app.text else ("",) * 4:
             rng.shuffle(apis)
             hidden = 1 + sum(rng.random() < 0.15 for _ in apis[2:])
-            yield Exercise(Request(text, tuple(sorted(apis[hidden:]))), tuple(apis[:hidden]))
+            yield TrainingQuery(Request(text, tuple(sorted(apis[hidden:]))), tuple(apis[:hidden]))
     # People name APIs in a request even where no app's description does.
     if rng.random() < _NAMING_SHARE and app.text and not catalog.names.mentions(app.text):
         text = f"{_short_form(app, rng)} with {catalog.apis[rng.choice(apis)].title}"
-        yield Exercise(Request(text), tuple(apis), index)
+        yield TrainingQuery(Request(text), tuple(apis), position)
 
 
 def _short_form(app: App, rng: random.Random) -> str:
