@@ -40,6 +40,7 @@ CALL = 'get("https://api.stripe.com/v1/charges")'
         ("src/main/java/com/example/docs/A.java", CALL, "stripe"),
         ("apps/web/app/docs/route.ts", CALL, "stripe"),
         ("form.html", '<input placeholder="https://hooks.slack.com/services/...">', "slack"),
+        ("public/js/pay.js", f"/* Payments */ {CALL} // 1.2.3", "stripe"),
         ("scripts/sync.py", CALL, "stripe"),
         ("buildSrc/src/main/kotlin/Libs.kt", 'val PAY = "com.stripe:stripe-android:1"', "stripe"),
     ],
@@ -70,6 +71,8 @@ def test_evidence(found, path, content, api):
         ("vendor/a.go", CALL),
         ("node_modules/a/package.json", '{"dependencies": {"stripe": "1"}}'),
         ("static/a.min.js", CALL),
+        ("public/js/slider.js", f"/**\n * Slider v2.1.0\n */ {CALL}"),
+        ("Gemfile", "gem 'fastlane'\ngem 'aws-sdk-s3'"),
         ("static/a.js", f"/*! a library */ {CALL}"),
         (".github/workflows/ci.yml", "env: {SLACK_WEBHOOK_URL: x}"),
         (".gitlab-ci.yml", "script: curl https://api.github.com"),
@@ -90,6 +93,21 @@ def test_a_variable_is_read_apart_from_the_line_before(scanner, repository):
     root = repository({".env.example": "PASSWORD=HUNTER2\nSENTRY_DSN=x\nSTRIPE_SECRET_KEY="})
     names = [use.evidence[0].name for use in scanner.scan(root).uses]
     assert names == ["SENTRY_DSN", "STRIPE_SECRET_KEY"]
+
+
+def test_a_setting_that_another_api_in_use_needs_is_not_evidence(found):
+    files = {".env.example": "GOOGLE_CLIENT_ID="}
+    assert found(files).keys() == {"google-sign-in"}
+    files["a.py"] = "get('https://gmail.googleapis.com/gmail/v1')"
+    assert found(files).keys() == {"gmail"}
+    files["b.py"] = "get('https://openidconnect.googleapis.com/v1/userinfo')"
+    assert found(files).keys() == {"gmail", "google-sign-in"}
+
+
+def test_a_shell_script_is_tooling_unless_it_is_the_product(found):
+    files = {"notify.sh": "curl https://api.github.com/repos"}
+    assert found(files) == {"github": 1}
+    assert found(files | {"go.mod": "module a"}) == {}
 
 
 def test_a_frameworks_default_settings_are_not_evidence(found):

@@ -36,12 +36,15 @@ ANY_ECOSYSTEM = "*"
 
 # An SDK's name goes into a command that people paste: nothing in it may be special to a shell.
 _PACKAGE = rf"(?:{'|'.join(ECOSYSTEMS)}):[\w@][\w@./:+-]*"
+_HOST = r"(?:\*\.)?[\w-]+(?:(?:\.\*)?\.[\w-]+)*(?:/[^\s?#]*)?"
+_VARIABLE = r"[A-Z][A-Z0-9_]*(?:_\*)?"
 _SHAPES = {
     "packages": re.compile(rf"{_PACKAGE}(?:\*|\[[\w-]+\])?|\*:\w[\w-]*", re.ASCII),
     "sdks": re.compile(_PACKAGE, re.ASCII),
-    "hosts": re.compile(r"(?:\*\.)?[\w-]+(?:(?:\.\*)?\.[\w-]+)*(?:/[^\s?#]*)?", re.ASCII),
+    "hosts": re.compile(_HOST, re.ASCII),
     "symbols": re.compile(r"(?=.{6}).*[A-Z./:(_].*", re.ASCII),
-    "variables": re.compile(r"[A-Z][A-Z0-9_]*(?:_\*)?"),
+    "variables": re.compile(_VARIABLE),
+    "shares": re.compile(rf"{_HOST}|{_VARIABLE}", re.ASCII),
 }
 FIELDS = tuple(_SHAPES)
 _ADDRESS = re.compile(r"https?://\S+")
@@ -56,6 +59,8 @@ class Integration:
     hosts: tuple[str, ...]
     symbols: tuple[str, ...]
     variables: tuple[str, ...]
+    shares: tuple[str, ...]
+    """Hosts and variables of other APIs that this one needs too."""
     docs: str
 
     @classmethod

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation
@@ -13,7 +14,7 @@ from apirec.catalog.records import Api
 from apirec.errors import ApirecError, quoted
 from apirec.files import PathLike
 from apirec.progress import log
-from apirec.scanning import comments, manifests, readme, walk
+from apirec.scanning import boilerplate, comments, manifests, readme, walk
 from apirec.scanning.hosts import HostIndex
 from apirec.scanning.report import (
     MAX_EVIDENCE,
@@ -31,11 +32,7 @@ from apirec.text.names import name_key
 _MAX_HITS = 2000  # in one file
 _MAX_DATA_BYTES = 100_000  # past this, JSON, YAML or XML is data rather than configuration
 _SPEC = re.compile(r"""^[\s{]{0,9}["']?(?:openapi|swagger|asyncapi)["']?\s*:\s*["']?\d""", re.M)
-_BUNDLE = re.compile(rb"\s*/\*!")  # the licence banner of a copied library
-_LARAVEL_SERVICES = re.compile(
-    "(?i)ably|algolia|mailgun|mandrill|meilisearch|papertrail|postmark|pusher|resend|ses_|"
-    "slack_(?:bot_user|webhook_url)|sparkpost|sqs|stripe|typesense"
-)
+_SHELL = (".sh", ".bash", ".ps1")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte", ".astro")
 
 type Hit = tuple[Kind, int, str, int]
@@ -47,7 +44,7 @@ class Scanner:
 
     def __init__(self, apis: Sequence[Api]) -> None:
         self.apis = apis
-        facts = [Integration.of(api) for api in apis]
+        self.facts = facts = [Integration.of(api) for api in apis]
         self.packages = PackageIndex(facts)
         self._hosts, self._variables = HostIndex(facts), VariableIndex(facts)
         self._symbols = {
@@ -144,13 +141,13 @@ class _Findings:
     def report(self, about: readme.Readme) -> Scan:
         uses = [
             Use(
-                id=api.id,
+                id=(api := self._scanner.apis[index]).id,
                 name=api.title,
                 evidence=[each for kind in _ORDER for each in by_kind.get(kind, ())],
                 deprecated=api.deprecated,
             )
             for index, by_kind in self._evidence.items()
-            if not _is_source_of(api := self._scanner.apis[index], about) or "package" in by_kind
+            if self._is_used(index, about)
         ]
         return Scan(
             uses=sorted(uses, key=lambda use: (use.name.casefold(), use.id)),
@@ -158,6 +155,22 @@ class _Findings:
             languages=[language for language, _ in self._languages.most_common()],
             files=self._files,
             problems=self._problems,
+        )
+
+    def _is_used(self, api: int, about: readme.Readme) -> bool:
+        """False if the rest of the repository accounts for all of an API's evidence."""
+        by_kind = self._evidence[api]
+        if "package" in by_kind:
+            return True
+        if _is_source_of(self._scanner.apis[api], about):
+            return False
+        others = (self._scanner.facts[other] for other in self._evidence if other != api)
+        shared = {name_key(pattern) for other in others for pattern in other.shares}
+        return any(
+            # Beside a manifest, a shell script builds, deploys or maintains the product.
+            not (self._languages and each.file.endswith(_SHELL))
+            and (each.kind == "symbol" or not any(key in name_key(each.name) for key in shared))
+            for each in chain.from_iterable(by_kind.values())
         )
 
     def _read_manifest(self, file: walk.File, reader: manifests.Reader, text: str) -> None:
@@ -183,7 +196,9 @@ class _Findings:
         is_wanted = imported or is_settings_file(file.name)
         if not (is_wanted or self._scanner.has_needle(data)):
             return
-        if _BUNDLE.match(data) or (not syntax.is_code and len(data) > _MAX_DATA_BYTES):
+        if boilerplate.is_library(file, data) or (
+            not syntax.is_code and len(data) > _MAX_DATA_BYTES
+        ):
             return
         text = _decode(data)
         # Cutting comments out is the slow step, so it waits for something that may be evidence.
@@ -199,7 +214,7 @@ class _Findings:
                 self._add(*self._unconfirmed.pop(name))
         seen = set()
         for kind, api, name, place in self._scanner.hits(file.name, text):
-            if _is_laravel_default(file, name):
+            if boilerplate.is_default_setting(file, name):
                 continue
             if (api, name) not in seen and self._has_room(api, kind):
                 seen.add((api, name))
@@ -234,20 +249,13 @@ def _is_source_of(api: Api, about: readme.Readme) -> bool:
     return api.attributes.get("open-source") == "yes" and name_key(about.title) in names
 
 
-def _is_laravel_default(file: walk.File, name: str) -> bool:
-    """A new Laravel app names these services. To use one takes a package, which is evidence."""
-    in_laravel = "artisan" in file.siblings or {"app.php", "filesystems.php"} <= file.siblings
-    # The AI package's settings list every provider that it supports.
-    return in_laravel and (file.name == "ai.php" or bool(_LARAVEL_SERVICES.search(name)))
-
-
 def _stands_alone(text: str, start: int, end: int) -> bool:
     before = re.fullmatch(r"[\w-]\w", text[max(start - 1, 0) : start + 1])
     return not (before or re.fullmatch(r"\w[\w-]", text[end - 1 : end + 1]))
 
 
 def _decode(data: bytes) -> str:
-    return data.decode(errors="replace").replace("\r\n", "\n")
+    return data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _shown(path: str) -> str:

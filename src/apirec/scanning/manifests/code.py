@@ -7,6 +7,7 @@ from apirec.scanning.comments import C_LIKE, SCRIPT
 from apirec.scanning.manifests.base import Dependency, numbered
 
 _GEM = re.compile(r"""\s*(?:gem|pod|\w+\.add_(?:runtime_)?dependency)[\s(]+["']([\w./+-]+)["']""")
+_MOBILE_TOOLING = re.compile(r"""^gem ["'](?:fastlane|cocoapods)["']""", re.MULTILINE)
 _BLOCK = re.compile(r"\s*(?:if|unless|case|begin|def)\b|.*\bdo\s*(?:\|[^|]*\|)?\s*$")
 _GROUPS = re.compile(r"\b(?:groups?|only)\b(.*)")
 _NOT_SHIPPED = re.compile(r"\b(?:dev|development|test)\b")
@@ -24,6 +25,8 @@ _SWIFT = re.compile(
 
 def gemfile(text: str) -> Iterator[Dependency]:
     """Also a gemspec and a Podfile, which are Ruby too."""
+    if _MOBILE_TOOLING.search(text):
+        return
     shipped = [True]  # for the file, and each open block
     for number, line in numbered(SCRIPT.without_comments(text)):
         line = line[:1000]
