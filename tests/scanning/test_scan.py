@@ -78,6 +78,8 @@ def test_evidence(found, path, content, api):
         (".gitlab-ci.yml", "script: curl https://api.github.com"),
         ("scripts/release.sh", "curl https://api.github.com"),
         ("requirements-dev.txt", "stripe"),
+        ("requirements.txt", "Django_ImageKit\nmypy-boto3-sqs"),
+        ("app.ini.j2", ";url = https://api.github.com/user"),
         ("openapi.yaml", "openapi: 3.0.0\nservers: [{url: 'https://api.stripe.com'}]"),
         (".env.example", "# STRIPE_SECRET_KEY=\nTWITTER_URL=\nSQUARE_SIZE=\nAWS_REGION="),
         (".env.example", "PINSTRIPE_KEY=\nHEALTHCHECKS_TOKEN_TTL="),
@@ -108,6 +110,11 @@ def test_a_shell_script_is_tooling_unless_it_is_the_product(found):
     files = {"notify.sh": "curl https://api.github.com/repos"}
     assert found(files) == {"github": 1}
     assert found(files | {"go.mod": "module a"}) == {}
+
+
+def test_a_documentation_site_is_not_the_product_unless_it_is_all(found):
+    assert found({"site/docusaurus.config.js": CALL}) == {}
+    assert found({"docusaurus.config.js": CALL}) == {"stripe": 1}
 
 
 def test_a_frameworks_default_settings_are_not_evidence(found):
@@ -223,7 +230,7 @@ def test_each_fact_of_the_starter_is_well_formed_and_leads_to_its_api(starter_ca
     for index, api in enumerate(starter_catalog.apis):
         assert not malformed_fields(api), api.id
         for ecosystem, _, name in (p.partition(":") for p in Integration.of(api).packages):
-            if "*" not in ecosystem + name:
+            if "*" not in ecosystem + name and ecosystem[0] != "!":
                 assert index in starter_catalog.packages.find(ecosystem, name), name
     assert starter_catalog.apis[starter_catalog.find_api("posthog-js")].id == "posthog"
 

@@ -39,7 +39,7 @@ _PACKAGE = rf"(?:{'|'.join(ECOSYSTEMS)}):[\w@][\w@./:+-]*"
 _HOST = r"(?:\*\.)?[\w-]+(?:(?:\.\*)?\.[\w-]+)*(?:/[^\s?#]*)?"
 _VARIABLE = r"[A-Z][A-Z0-9_]*(?:_\*)?"
 _SHAPES = {
-    "packages": re.compile(rf"{_PACKAGE}(?:\*|\[[\w-]+\])?|\*:\w[\w-]*", re.ASCII),
+    "packages": re.compile(rf"{_PACKAGE}(?:\*|\[[\w-]+\])?|!{_PACKAGE}|\*:\w[\w-]*", re.ASCII),
     "sdks": re.compile(_PACKAGE, re.ASCII),
     "hosts": re.compile(_HOST, re.ASCII),
     "symbols": re.compile(r"(?=.{6}).*[A-Z./:(_].*", re.ASCII),

@@ -11,7 +11,8 @@ _MAJOR_VERSION = re.compile(r"[/.]v\d+$")
 # Packages that are named after a service, and never call it.
 _NO_CLIENT = re.compile(
     r"^@types/|^types-|(?<![a-z])(?:stubs?|types|mocks?|fakes?|test|testing|pytest|eslint|lint|"
-    r"icons?|theme|emoji|markdown|cli|emulator|testcontainers|deploy|webpack|storybook)(?![a-z])"
+    r"icons?|theme|emoji|markdown|cli|emulator|testcontainers|deploy|webpack|storybook|mypy|"
+    r"commitlint|semantic-release|playwright|testkit|codegen)(?![a-z])"
 )
 MAX_NAME_LENGTH = 300
 
@@ -35,7 +36,7 @@ class PackageIndex:
         name = _normalise(ecosystem, package[:MAX_NAME_LENGTH])
         if (ecosystem, name) in self._patterns:
             return self._patterns[ecosystem, name]
-        if _NO_CLIENT.search(name):
+        if _NO_CLIENT.search(name) or (f"!{ecosystem}", name) in self._patterns:
             return []
         for length in range(len(name), 0, -1):
             if prefixed := self._patterns.get((ecosystem, f"{name[:length]}*")):
@@ -63,7 +64,7 @@ class PackageIndex:
 
 def _split(pattern: str) -> tuple[str, str]:
     ecosystem, _, name = pattern.partition(":")
-    return ecosystem, _normalise(ecosystem, name)
+    return ecosystem, _normalise(ecosystem.removeprefix("!"), name)
 
 
 def _normalise(ecosystem: str, name: str) -> str:

@@ -57,13 +57,17 @@ _SUFFIXES = {
     _syntax(f"{_SLASHES}|{_HASH}", is_code=False): "json jsonc json5 tf bicep xcconfig",
 }
 _BY_SUFFIX = {suffix: syntax for syntax, listed in _SUFFIXES.items() for suffix in listed.split()}
+_TEMPLATE_SUFFIXES = ("j2", "jinja", "jinja2", "erb", "eex")
 _EXAMPLE_SUFFIX = re.compile(r"[.-](?:example|sample|template|tmpl|dist)$")
 
 
 def syntax_of(name: str) -> Syntax | None:
     """The syntax of a file with this name, or None if it is neither code nor configuration."""
     name = name.lower()
-    if syntax := _BY_SUFFIX.get(name.rpartition(".")[2]):
+    stem, _, suffix = name.rpartition(".")
+    if suffix in _TEMPLATE_SUFFIXES and syntax_of(stem) is SETTINGS:  # such as app.ini.j2
+        return SETTINGS
+    if syntax := _BY_SUFFIX.get(suffix):
         return syntax
     if name.startswith(("dockerfile", "containerfile", "procfile")):
         return SETTINGS

@@ -25,6 +25,11 @@ _OUTSIDE_SOURCE = re.compile(
     r"build|_build|dist|out|target|obj|deps|tmp|release",
     re.IGNORECASE,
 )
+# A subfolder with one of these is a virtual environment, a cache or a documentation site.
+_MARKERS = frozenset(
+    ["pyvenv.cfg", "CACHEDIR.TAG", "mkdocs.yml", "_config.yml", "hugo.toml", "hugo.yaml"]
+    + [f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs")]
+)
 _SOURCE = re.compile(r"(?:^|/)(?:src|app|lib|internal|pkg|Sources)/")
 _JVM_PACKAGE = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala)/")
 _COPIED_LIBRARIES = re.compile(r"(?:^|/)(?:wwwroot|static|public|assets)/(?:\w+/)?libs?$")
@@ -87,7 +92,7 @@ def walk(
             unreadable(prefix or ".", error)
             continue
         names = frozenset(files)
-        if prefix and not names.isdisjoint(("pyvenv.cfg", "CACHEDIR.TAG")):
+        if prefix and not names.isdisjoint(_MARKERS):
             continue
         for name in filter(names.__contains__, NAMES):
             try:
