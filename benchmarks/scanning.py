@@ -8,7 +8,6 @@ The large repository is made of their source files, copied in turn with their pa
 
 import argparse
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -33,6 +32,12 @@ const started = performance.now();
 for (const path of process.argv.slice(1)) await analyser({ provider: new FSProvider({ path }) });
 console.log("\\n" + (performance.now() - started) / 1000);
 """
+# A child's ru_maxrss starts from its parent's, so the command reports its own peak (Linux only).
+COMMAND = """
+import atexit, runpy, sys
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+runpy.run_module("apirec", run_name="__main__")
+"""
 ROUNDS = 3
 
 
@@ -41,21 +46,15 @@ def copy(source: str, target: Path) -> None:
     shutil.copyfile(source, target)
 
 
-def run(*command: object, cwd: Path | None = None) -> tuple[float, float, str]:
-    """A command's seconds, peak megabytes and output."""
+def run(*command: object, cwd: Path | None = None) -> tuple[float, str, str]:
+    """A command's seconds, output and messages."""
     started = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)), cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as process:
-        output = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000, output
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, check=True)
+    return time.perf_counter() - started, done.stdout.decode(), done.stderr.decode()
 
 
-def scan_command(folder: Path) -> tuple[float, float, str]:
-    return run(sys.executable, "-m", "apirec", "scan", folder, "--json")
+def scan_command(folder: Path) -> tuple[float, str, str]:
+    return run(sys.executable, "-c", COMMAND, "scan", folder, "--json")
 
 
 def compare(label: str, repositories: list[Path], peer: Path) -> None:
@@ -70,7 +69,7 @@ def compare(label: str, repositories: list[Path], peer: Path) -> None:
 
     def peer_library() -> float:
         script = ["node", "--input-type=module", "-e", PEER_LIBRARY, *repositories]
-        return float(run(*script, cwd=peer)[2].split()[-1])
+        return float(run(*script, cwd=peer)[1].split()[-1])
 
     ours, theirs = map(min, zip(*((library(), peer_library()) for _ in range(ROUNDS)), strict=True))
     print(f"{label}, library: {ours:.2f} s, peer {theirs:.2f} s, {theirs / ours:.1f} times")
@@ -99,7 +98,8 @@ def main() -> None:
         for added in (options.files // 10, options.files - options.files // 10):
             for number, name, file in islice(copies, added):
                 copy(file.location, large / f"{name}-{number}" / file.path)
-            seconds, megabytes, output = scan_command(large)
+            seconds, output, messages = scan_command(large)
+            megabytes = int(re.findall(r"VmHWM:\s*(\d+)", messages)[0]) / 1000
             read = json.loads(output)["files"]
             print(f"{read:,} files read: {seconds:.1f} s, {megabytes:.0f} MB at most")
         if options.peer:
