@@ -213,6 +213,7 @@ def test_the_description_is_the_readmes_prose_and_features(scanner, repository):
     [
         ("# A\n> [!NOTE]\n> It is not kept up.\n\nSells hats to all.", "Sells hats to all."),
         ("# A\n· · · · ·\n## Mission\nSells `hats` to all.", "Sells hats to all."),
+        ("### A ![build](b.svg)\nSells hats to all.", "Sells hats to all."),
         ("# A\n## Getting started\nRun the server and open it.", ""),
         ("# A\n一套电商系统，包括前台商城。", "一套电商系统，包括前台商城。"),  # noqa: RUF001
     ],

@@ -67,11 +67,11 @@ def _describe(tokens: list[Token]) -> str:
 
 
 def _paragraphs(tokens: list[Token]) -> Iterator[str]:
-    wanted, said, in_alert = True, False, False
+    wanted, titled, said, in_alert = True, False, False, False
     for opening, token in pairwise([Token("", "", 0), *tokens]):
         if token.type == "inline" and opening.type == "heading_open":
-            is_first = not said and (opening.tag == "h1" or not _HOW_TO.search(token.content))
-            wanted = is_first or bool(_ABOUT.match(token.content))
+            is_first = not said and not (titled and _HOW_TO.search(_text(token)))
+            wanted, titled = is_first or bool(_ABOUT.match(token.content)), True
         elif token.content.startswith("[!") and token.level > 1 and token.content[2:3] != "[":
             in_alert = True  # such as "> [!WARNING]", which is about the project's state
         elif token.type == "blockquote_close":
