@@ -33,7 +33,7 @@ SIZES = (0, 3, 30, 300, 3000)
 CANDIDATES = 48
 PENALTY = 10
 REQUEST_WEIGHT = 4  # of a typed request beside an app's text, which is often no request at all
-MISSED_ANSWER = 6  # how much worse it is to doubt a right answer than to trust a guess
+MISSED_ANSWER = 4  # how much worse it is to doubt a right answer than to trust a guess
 
 
 # Which way each input may move a score. Overlapping inputs otherwise take opposite signs, which
@@ -88,7 +88,7 @@ def observe(case: Case, method: Hybrid, content_weights: np.ndarray) -> Iterator
             "apps": history.size,
             "apis": len(everything),
             "any_of": case.any_of,
-            "weight": REQUEST_WEIGHT if case.any_of else 1,
+            "weight": (REQUEST_WEIGHT if case.any_of else 1) * case.weight,
             "answerable": bool(query.expected),
             "off_topic": number >= len(case.queries),
             "expected": len(query.expected),

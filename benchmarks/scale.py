@@ -52,14 +52,33 @@ def probe(folder: Path) -> None:
     print(json.dumps([*(f"{seconds:.2f}" for seconds in steps), *latencies, *recalls]))
 
 
-def measure(size: float, folder: Path, seed: int, warm: bool) -> None:
+def train_with_random_vectors(folder: Path) -> None:
+    """Encoding is most of training, and a query's time does not depend on the stored values."""
+    from unittest.mock import patch
+
+    import numpy as np
+
+    from apirec import Catalog, Recommender
+
+    def random_vectors(encoder, texts, role):
+        vectors = np.random.default_rng(len(texts)).standard_normal((len(texts), encoder.size), "f")
+        return (vectors / np.sqrt(encoder.size)).astype(np.float16)
+
+    with patch("apirec.methods.hybrid.index.encode_cached", random_vectors):
+        Recommender.train(Catalog.load(folder / "catalog")).save(folder / "model")
+
+
+def measure(size: float, folder: Path, seed: int, warm: bool, random_vectors: bool) -> None:
     apis, apps = round(size * APIS), round(size * APPS)
     model, cache = folder / "model", folder / "cache"
     run(sys.executable, SYNTHETIC, folder, f"--apis={apis}", f"--apps={apps}", f"--seed={seed}")
     if cache.exists() and not warm:
         shutil.rmtree(cache)
     note = " (warm)" if cache.exists() else ""
-    training = run(*APIREC, "train", folder / "catalog", "-o", model, cache=cache)
+    if random_vectors:
+        training, note = run(sys.executable, __file__, "--train", folder), " (no encoding)"
+    else:
+        training = run(*APIREC, "train", folder / "catalog", "-o", model, cache=cache)
     stored = sum(file.stat().st_size for file in model.rglob("*") if file.is_file())
     cells = [f"{size:g}x", f"{apis:,}", f"{apps:,}", f"{training.seconds:,.0f}{note}"]
     # Printed now, so that a long training's figures survive a failure in what follows.
@@ -78,11 +97,18 @@ def main() -> None:
     parser.add_argument(
         "--warm", action="store_true", help="reuse the kept vector caches, hiding encoding time"
     )
+    parser.add_argument(
+        "--random-vectors", action="store_true", help="encode only the queries, not the catalog"
+    )
+    parser.add_argument("--train", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--probe", type=Path, metavar="DIR/SIZE", help="only query a kept model")
     arguments = parser.parse_args()
     if arguments.warm and not arguments.keep:
         parser.error("--warm needs the --keep folder of an earlier run")
+    if arguments.train:
+        train_with_random_vectors(arguments.train)
+        return
     if arguments.probe:
         probe(arguments.probe)
         return
@@ -90,7 +116,7 @@ def main() -> None:
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(arguments.keep or scratch, f"{size:g}x")
-            measure(size, folder, arguments.seed, arguments.warm)
+            measure(size, folder, arguments.seed, arguments.warm, arguments.random_vectors)
 
 
 if __name__ == "__main__":

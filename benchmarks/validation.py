@@ -29,6 +29,8 @@ class Case:
     """One that expects nothing should not get a confident answer."""
     any_of: bool = False
     """Whether one of the expected APIs is enough. An app needs all of its own."""
+    weight: float = 1
+    """Above 1 for a situation that is common in use and rare among the cases."""
 
 
 def read(name: str) -> list[dict]:
@@ -154,7 +156,7 @@ def new_needs(history: Catalog, seed: int) -> Case:
     needs = starter_needs(0, seed)
     others = [api for api in history.apis if api.id not in needs.catalog.api_index]
     catalog = Catalog([*needs.catalog.apis, *others], sample(history.apps, 3000, seed))
-    return Case("new needs", catalog, needs.queries, any_of=True)
+    return Case("new needs", catalog, needs.queries, any_of=True, weight=3)
 
 
 def first_day(specs: Catalog, part: str, seeds: Sequence[int]) -> Iterator[Case]:

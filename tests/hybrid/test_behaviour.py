@@ -8,7 +8,9 @@ import pytest
 
 from apirec import Api, ApirecError, App, Catalog, Recommender
 from apirec.evaluation.scoring import score
+from apirec.methods.base import Request
 from apirec.methods.hybrid.features import FEATURES
+from apirec.methods.hybrid.policy import tag_bonus
 from apirec.methods.hybrid.queries import training_queries
 from apirec.methods.hybrid.settings import HybridSettings
 from apirec.methods.hybrid.training import Training
@@ -64,13 +66,9 @@ def test_a_bare_tag_asks_for_its_apis_with_the_most_used_first(catalog, text):
 
 
 def test_an_app_named_like_a_tag_does_not_ask_for_that_kind(catalog):
-    app = App(id="own", name="Payments", apis=["stripe"])
-    model = Recommender.train(Catalog(catalog.apis, [*catalog.apps, app]))
-
-    def twilio(**query):
-        return next(r.score for r in model.recommend(**query, k=99).results if r.id == "twilio")
-
-    assert twilio(app="own") > 2 * twilio(text="Payments", uses=["stripe"])
+    catalog = Catalog(catalog.apis, [App(id="own", name="Payments", apis=["stripe"])])
+    assert tag_bonus(catalog, Request("Payments")).any()
+    assert tag_bonus(catalog, Request("Payments", app=0)) is None
 
 
 @pytest.mark.parametrize("text", ["Stripe", "a shop that uses Stripe"])

@@ -24,7 +24,7 @@ from apirec.text.vectors import SCALE
 
 class Hybrid(Method[HybridSettings]):
     settings_type = HybridSettings
-    version = 3
+    version = 4
     calibrated = True
     shapes = frozenset({"text", "uses"})
     search_space: ClassVar[Mapping[str, Sequence[object]]] = {

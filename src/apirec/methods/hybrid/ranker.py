@@ -24,6 +24,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 _NOVEL, _FADE = 0.1, 20
 _WELL_USED = 10  # apps
+_FEW_WORDS = 6  # the gate was fitted on too few texts that are shorter
 
 INPUTS = {
     "content": CONTENT,
@@ -36,7 +37,7 @@ INPUTS = {
         "best_coverage",
         "bias",
     ),
-    "gate": ("novelty", "nearest_app", "scarcity", "length", "examples", "bias"),
+    "gate": ("novelty", "nearest_app", "scarcity", "length", "in_use", "examples", "bias"),
     "text": (*FEATURES, "bias"),
     "uses": (*FEATURES, "bias"),
     "confidence": CONFIDENCE,
@@ -110,7 +111,8 @@ def gate_inputs(found: Retrieval) -> Floats:
             apps.novelty,
             apps.similarity.max(initial=0),
             1 / math.sqrt(found.history.size),
-            math.log1p(len(content.text.words)),
+            math.log1p(max(len(content.text.words), _FEW_WORDS)),
+            found.uses is not None,
             found.history.example_share,
             1,
         ]
