@@ -22,6 +22,7 @@ _SHAPED_BY = (
     "methods/hybrid/*.*",
     "operations/*.*",
     "text/**/*.py",
+    "text/*.npz",
     "arrays.py",
     "store.py",
 )

@@ -187,7 +187,7 @@ def test_a_failed_download_is_tried_once_and_names_the_choices(cli, cache, tmp_p
 def test_retraining_encodes_only_new_texts(catalog, cache, messages):
     first = Recommender.train(catalog, "semantic")
     again = Recommender.train(catalog, "semantic")
-    Recommender.train(Catalog([*catalog.apis, Api(id="new")]), "semantic")
+    Recommender.train(Catalog([*catalog.apis, Api(id="one more")]), "semantic")
     assert messages.messages == [
         "Encoding texts: 16 new, 0 cached.",
         "Encoding texts: 1 new, 16 cached.",

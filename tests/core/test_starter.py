@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from apirec import Catalog
+from apirec import Catalog, Recommender
+from apirec.text.encoder import DEFAULT_ENCODER, Encoder
+from apirec.text.vector_cache import encode_cached
 
 VALUES = {
     "auth": "none api-key oauth signed",
@@ -67,3 +69,23 @@ def test_a_kind_of_app_names_products_and_has_one_api_for_each_need(records):
         assert re.search(r"\. Like .+ or .+\.$", app.description), app.id
         needs = [records.apis[records.api_index[api]].tags[0] for api in app.apis]
         assert len(set(needs)) == len(needs) <= 4, app.id
+
+
+def test_a_first_run_encodes_little(tmp_path, monkeypatch):
+    monkeypatch.setenv("APIREC_CACHE", str(tmp_path))
+    encode, encoded = Encoder.encode, []
+
+    def counting(self, texts, role=None):
+        encoded.extend(texts)
+        return encode(self, texts, role)
+
+    monkeypatch.setattr(Encoder, "encode", counting)
+    assert Recommender.starter().recommend("card payments").results
+    assert len(encoded) < 1000, "run benchmarks/starter_vectors.py"
+
+
+def test_the_shipped_vectors_are_the_encoders(records):
+    encoder = Encoder.open(DEFAULT_ENCODER)
+    texts = [app.text for app in records.apps[::50]]
+    cosines = (encode_cached(encoder, texts) * encoder.encode(texts)).sum(axis=1)
+    assert cosines.min() > 0.97  # processors differ in their 8-bit arithmetic

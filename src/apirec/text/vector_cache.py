@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ from apirec.files import cache_folder
 from apirec.progress import log
 from apirec.text.encoder import Encoder, Role
 from apirec.text.encoder.config import EncoderConfig
+
+STARTER_VECTORS = Path(__file__).with_name("starter-vectors.npz")
+"""The default encoder's vectors of the starter's texts, as 8-bit integers, to spare a first run."""
 
 
 def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document") -> Floats:
@@ -28,6 +32,11 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document
         for key, vector in zip(keys, vectors, strict=True):
             if found := db.execute(query, (key, vector.nbytes)).fetchone():
                 vector[:] = np.frombuffer(found[0], np.float16)
+
+    shipped = _shipped(encoder.sha256)
+    for key, vector in zip(keys, vectors, strict=True):
+        if key in shipped:  # even if cached, so that a model does not depend on the cache
+            vector[:] = shipped[key]
 
     # What is not a unit vector is absent or damaged.
     sound = np.isclose(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32), 1, atol=0.005)
@@ -47,6 +56,16 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], role: Role = "document
         rows = zip(missing, (vector.tobytes() for vector in fresh), strict=True)
         db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
     return vectors
+
+
+@cache
+def _shipped(encoder_sha256: str) -> dict[bytes, Floats]:
+    with np.load(STARTER_VECTORS) as file:
+        if file["encoder"] != encoder_sha256:
+            return {}
+        vectors = file["vectors"].astype(np.float32)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return dict(zip(map(bytes, file["keys"]), vectors.astype(np.float16), strict=True))
 
 
 @contextmanager
