@@ -123,12 +123,11 @@ def logs(folder, queries):
         files = Path(scratch, "tools.json"), Path(scratch, "log.jsonl")
         files[0].write_text(json.dumps(tools))
         files[1].write_text("\n".join(json.dumps({"messages": each}) for each in conversations))
-        for name, sources in (("tools alone", files[:1]), ("with the log", files)):
-            model, recalls = Recommender.train(Catalog.from_sources(*sources)), []
-            for row in rows_of(queries):
-                found = {each.id for each in model.operations(row["text"], k=K).results}
-                recalls.append(np.mean([tool in found for tool in set(row["expect"])]))
-            print(f"{name}: Recall@5 {np.mean(recalls):.3f}", flush=True)
+        model, recalls = Recommender.train(Catalog.from_sources(*files)), []
+    for row in rows_of(queries):
+        found = {each.id for each in model.operations(row["text"], k=K).results}
+        recalls.append(np.mean([tool in found for tool in set(row["expect"])]))
+    print(f"Recall@5 {np.mean(recalls):.3f} on {len(recalls):,} queries")
 
 
 def train(specs, output):

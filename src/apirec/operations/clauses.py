@@ -20,7 +20,7 @@ _PHRASE_START = re.compile(
     r"\s(?=(?:of|for|to|in|into|on|from|with|using|by|about|as|at|that|which|who|including)\s)"
 )
 _ARTICLES = {"a", "an", "the", "it", "them", "my", "our", "all", "me", "its", "their"}
-_ADDRESS = re.compile(r"\S*[/@]\S*")
+_ADDRESS = re.compile(r"(?<!\S)\S*[/@]\S*")
 # Something with a digit that is no ordinary number, date, amount or version.
 _CODE = re.compile(r"[a-z]{2,5}_\w*[\dA-Z]\w*|(?=[\w-]*\d)(?=[\w-]*[a-zA-Z])(?:\w{6,}|[\w-]{16,})")
 _TOKEN = re.compile(r"\w[\w-]*")

@@ -7,11 +7,12 @@ noun (what it is the id of) and a kind (id, key, URI...).
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from apirec.catalog.operations import Operation, Schema
 from apirec.operations import wording
-from apirec.operations.wording import Action, name_terms, terms
+from apirec.operations.wording import Action, name_terms
 
 type Terms = tuple[str, ...]
 
@@ -120,19 +121,21 @@ def _subject(operation: Operation, path: str) -> Terms:
         # "Orders" is a noun, though "order" may be a verb.
         kept = [word for word in part if wording.action_of_verb(word) != Action.READ]
         is_action = kept and wording.is_verb(kept[0]) and (kept[1:] or any(parts[:-1]))
-        subject = _nouns(terms(" ".join(kept[1:] if is_action else kept))) + subject
+        subject = _nouns(name_terms(" ".join(kept[1:] if is_action else kept))) + subject
         if subject and not _SEARCHES.intersection(part):  # `/recipes/complexSearch` finds recipes
             break
     return subject
 
 
-def _nouns(name: Terms | list[str]) -> Terms:
+@lru_cache(2**14)
+def _nouns(name: Terms) -> Terms:
     nouns = (term for term in name if term not in _GENERIC and term not in _KINDS)
     return tuple(map(wording.full_noun, nouns))
 
 
+@lru_cache(2**14)
 def _holder_nouns(name: Terms) -> Terms:
-    return _nouns([term for term in name if term not in _WRAPPERS])
+    return _nouns(tuple(term for term in name if term not in _WRAPPERS))
 
 
 def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
@@ -146,7 +149,7 @@ def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
             yield field._replace(is_main=is_required and "default" not in schema, choices=choices)
             continue
         before = re.search(rf"([^/{{}}]+)/(?:\{{+|:){re.escape(name)}\b", path) if path else None
-        owner = _nouns(terms(" ".join(wording.resource_words(before[1])))) if before else ()
+        owner = _nouns(name_terms(" ".join(wording.resource_words(before[1])))) if before else ()
         kind, nouns = _KINDS.get(words[-1], ""), _nouns(words)
         if kind and not nouns:
             said = _ID_OF.search(about)

@@ -12,6 +12,7 @@ from scipy import sparse
 from apirec.arrays import Arrays, Floats, Indices, Sparse, pack_lines, pack_sparse
 from apirec.catalog import Api, Catalog
 from apirec.catalog.operations import Operation, tool_name
+from apirec.methods.hybrid.documents import UNRELATED, full_name
 from apirec.operations import wording
 from apirec.operations.fields import Field, Interface
 from apirec.operations.index import (
@@ -28,22 +29,10 @@ from apirec.progress import track
 from apirec.text.encoder import Encoder
 from apirec.text.vector_cache import encode_cached
 from apirec.text.vectors import common_direction, quantise
-from apirec.text.words import stem
+from apirec.text.words import split_camel_case, stem
 
 _K1, _B = 1.2, 0.75
 _WORDS_ENCODED, _WORDS_MATCHED = 50, 200  # of a description
-_UNRELATED = [
-    "The kettle is boiling.",
-    "Interest rates rose in March.",
-    "How do whales sleep?",
-    "Compile the kernel with debugging on.",
-    "She won the second set.",
-    "A sonnet has fourteen lines.",
-    "Turn left after the bridge.",
-    "The defendant pleaded guilty.",
-    "Plant the bulbs before the frost.",
-    "My knee hurts when I run.",
-]
 _API_SHARE = 0.4  # of a description's vector, where a plain string stands for it
 
 
@@ -107,25 +96,28 @@ def _vectors(
     descriptions: list[str],
     words: list[str],
 ) -> Arrays:
-    def encode(texts: list[str]) -> Floats:
-        """An empty text, or any with no encoder, gets the zero vector."""
-        vectors = np.zeros((len(texts), encoder.size if encoder else 1), np.float16)
-        if encoder and (places := [at for at, text in enumerate(texts) if text]):
-            vectors[places] = encode_cached(encoder, [texts[at] for at in places])
-        return vectors
-
-    of_apis = encode([api.text * bool(size) for api, size in zip(apis, sizes, strict=True)])
-    of_titles, of_descriptions = encode(titles), encode(descriptions)
+    # As the default method words them, so that the vector cache has them.
+    about = (split_camel_case(full_name(api)) + api.text.removeprefix(api.title) for api in apis)
+    api_texts = [text * bool(size) for text, size in zip(about, sizes, strict=True)]
+    groups = (api_texts, titles, descriptions, words, UNRELATED)
+    texts = [text for group in groups for text in group]
+    # An empty text, or any with no encoder, gets the zero vector.
+    vectors = np.zeros((len(texts), encoder.size if encoder else 1), np.float16)
+    if encoder:
+        places = [at for at, text in enumerate(texts) if text]
+        vectors[places] = encode_cached(encoder, [texts[at] for at in places])
+    ends = np.cumsum([len(group) for group in groups[:-1]])
+    of_apis, of_titles, of_descriptions, of_words, unrelated = np.split(vectors, ends)
     plain = np.flatnonzero([not text for text in descriptions])
     around = of_apis[np.repeat(np.arange(len(sizes)), sizes)[plain]]
     of_descriptions[plain] = (1 - _API_SHARE) * of_titles[plain] + _API_SHARE * around
-    centre = common_direction(encode(_UNRELATED))
+    centre = common_direction(unrelated)
     firsts = np.cumsum(sizes) - sizes
     means = np.zeros_like(of_apis)
     for api in np.flatnonzero(sizes).tolist():
         means[api] = of_descriptions[firsts[api] : firsts[api] + sizes[api]].mean(0, np.float32)
     return {
-        "words": quantise(encode(words), centre),
+        "words": quantise(of_words, centre),
         "api_means": quantise(means, centre),
         "centre": centre,
         "apis": quantise(of_apis, centre),
@@ -140,7 +132,7 @@ def _field_terms(interface: Interface) -> Iterator[str]:
         yield from wording.name_terms(field.description[:100])
         yield from wording.name_terms(field.choices)
     for field in interface.outputs[:100]:
-        yield from wording.name_terms(field.path)[-2:]
+        yield from wording.name_terms(".".join(field.path.rsplit(".", 2)[-2:]))[-2:]
 
 
 def _subject_terms(operation: Operation, interface: Interface, verb: str) -> list[str]:

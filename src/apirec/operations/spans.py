@@ -22,6 +22,7 @@ from apirec.text.vectors import Vectors
 from apirec.text.words import WORD
 
 _MAX_WORDS = 100  # compared by meaning
+_MAX_TERMS = 200
 
 
 class Terms(NamedTuple):
@@ -69,7 +70,8 @@ def read(index: OperationIndex, encoder: Encoder | None, text: str) -> Task:
     values = [set(wording.terms(text[start:end])) - said[0] for start, end, _ in spans]
 
     def table(of_spans: list[set[str]]) -> Terms:
-        terms = sorted(term for term in set().union(*of_spans) if term in known)
+        found = dict.fromkeys(t for each in (*of_spans[1:], of_spans[0]) for t in sorted(each))
+        terms = [term for term in found if term in known][:_MAX_TERMS]
         in_span = np.array([[term in each for term in terms] for each in of_spans], np.float32)
         return Terms([known[term] for term in terms], in_span)
 

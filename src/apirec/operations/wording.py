@@ -25,9 +25,8 @@ _VERBS = {
         identify locate gather collect explore compare track what which who whom whose when where
         why how is are was were did does has any""",
     Action.CREATE: """create add make new post send submit upload insert register start open book
-        schedule generate produce prepare
-        write publish invite launch provision issue place record log save import
-        reserve order buy purchase initiate establish build compose draft attach""",
+        schedule generate produce prepare write publish invite launch provision issue place record
+        log save import reserve order buy purchase initiate establish build compose draft attach""",
     Action.UPDATE: """update change edit modify set rename replace patch move adjust configure
         mark correct fix reschedule reassign assign switch upgrade resize enable toggle put""",
     Action.DELETE: """delete remove cancel erase destroy drop discard purge revoke clear wipe trash

@@ -19,6 +19,8 @@ def add_operations(engine: Engine, plan: Plan) -> Plan:
             continue
         search = engine.operations
         allowed = search.index.allowed(np.arange(len(catalog.apis)) == position, False)
+        if not allowed.any():
+            continue
         found = search.find(need.text, allowed, 1)
         call = found.selection.ranked[0]
         chosen.append((need, call, result(engine, call, found)))
