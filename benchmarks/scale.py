@@ -7,6 +7,7 @@ with reasons. Recall@5 is only a check that the answers make sense.
 
 import argparse
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -59,12 +60,14 @@ def train_with_random_vectors(folder: Path) -> None:
     import numpy as np
 
     from apirec import Catalog, Recommender
+    from apirec.text.encoder import Encoder
 
-    def random_vectors(encoder, texts, role):
+    def random_vectors(encoder, texts, role=None):
         vectors = np.random.default_rng(len(texts)).standard_normal((len(texts), encoder.size), "f")
-        return (vectors / np.sqrt(encoder.size)).astype(np.float16)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    with patch("apirec.methods.hybrid.index.encode_cached", random_vectors):
+    with tempfile.TemporaryDirectory() as cache, patch.object(Encoder, "encode", random_vectors):
+        os.environ["APIREC_CACHE"] = cache
         Recommender.train(Catalog.load(folder / "catalog")).save(folder / "model")
 
 

@@ -47,7 +47,5 @@ def largest(values: Floats, k: int) -> Indices:
     """Positions of the k largest values, best first; the earlier position wins a tie."""
     if k >= len(values):
         return np.argsort(-values, kind="stable")
-    cut = np.partition(values, -k)[-k]
-    above = np.flatnonzero(values > cut)
-    chosen = np.concatenate([above, np.flatnonzero(values == cut)[: k - len(above)]])
-    return chosen[np.argsort(-values[chosen], kind="stable")]
+    chosen: Indices = (values >= np.partition(values, -k)[-k]).nonzero()[0]
+    return chosen.take((-values[chosen]).argsort(kind="stable")[:k])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, assert_never
+from typing import assert_never
 
 import numpy as np
 
@@ -24,8 +24,10 @@ class Explainer:
         self._catalog = catalog
         self._real = ~examples
         self._real_apps = int(np.count_nonzero(self._real))
+        self._all_real = not examples.any()
         self._real_usage: list[int] = (self._real.astype(int) @ catalog.links).astype(int).tolist()
-        self._mention = lru_cache(_APPS_REMEMBERED)(partial(_mention, catalog))
+        self._connection = lru_cache(_APPS_REMEMBERED)(partial(_connection, catalog))
+        self._used = lru_cache(_APPS_REMEMBERED)(lambda app: row(catalog.links, app).tolist())
 
     def result(
         self, api: int, score: float, evidence: Sequence[ev.Evidence], beside: Sequence[int] = ()
@@ -49,6 +51,12 @@ class Explainer:
 
     def _reason(self, api: int, item: ev.Evidence) -> str:
         match item:
+            case ev.UsedWith(known, apps):
+                name = self._catalog.apis[known].title
+                together = len(apps) if self._all_real else np.count_nonzero(self._real[apps])
+                if together:
+                    return f"used with {name} in {together:,} of {_apps(self._real_usage[known])}"
+                return f"used with {name} in the {self._list_apps(apps[:1])}"
             case ev.Named(phrase):
                 return f'named in the text: "{phrase}"'
             case ev.SharedWords(words):
@@ -60,11 +68,6 @@ class Explainer:
                 return f"its entry has a similarity of {similarity:.2f} to the text"
             case ev.SimilarApps(apps):
                 return f"used by the similar {self._list_apps(apps[:_APPS_NAMED])}"
-            case ev.UsedWith(known, apps):
-                name = self._catalog.apis[known].title
-                if together := np.count_nonzero(self._real[apps]):
-                    return f"used with {name} in {together:,} of {_apps(self._real_usage[known])}"
-                return f"used with {name} in the {self._list_apps(apps[:1])}"
             case ev.Popular():
                 return self._usage(api)
             case ev.Remark(text):
@@ -80,24 +83,26 @@ class Explainer:
         return "no evidence from the query; listed to fill the ranking"
 
     def _list_apps(self, indices: Iterable[int]) -> str:
-        apps = [self._mention(int(index)) for index in indices]
+        apps = [self._connection(int(index), (), True) for index in indices]
         if len(apps) == 2 and apps[0].example == apps[1].example:
             return f'{_NOUNS[apps[0].example]}s "{apps[0].app.name}" and "{apps[1].app.name}"'
         return " and ".join([f'{_NOUNS[app.example]} "{app.app.name}"' for app in apps])
 
-    def _paths(
-        self, evidence: Sequence[ev.Evidence], beside: Sequence[int]
-    ) -> list[Connection | dict[str, Any]]:
-        together = [item for item in evidence if isinstance(item, ev.UsedWith)]
-        similar = [a for item in evidence if isinstance(item, ev.SimilarApps) for a in item.apps]
-        apps = [app for item in together for app in item.apps[:_APPS_NAMED].tolist()] + similar
-        known = dict.fromkeys([*(item.known for item in together), *beside])
-        apis = [self._catalog.apis[api] for api in known]
-        paths: list[Connection | dict[str, Any]] = []
-        for app in islice(dict.fromkeys(apps), _PATHS_SHOWN):
-            path, used = self._mention(app), self._catalog.apps[app].apis
-            via = [{"id": api.id, "name": api.title} for api in apis if api.id in used]
-            paths.append(vars(path) | {"via": via, "similar": app in similar} if via else path)
+    def _paths(self, evidence: Sequence[ev.Evidence], beside: Sequence[int]) -> list[Connection]:
+        apps: list[int] = []
+        similar: list[int] = []
+        known = []
+        for item in evidence:
+            if isinstance(item, ev.UsedWith):
+                apps += item.apps[:_APPS_NAMED].tolist()
+                known.append(item.known)
+            elif isinstance(item, ev.SimilarApps):
+                similar += item.apps
+        others, paths = dict.fromkeys([*known, *beside]), []
+        for app in islice(dict.fromkeys(apps + similar), _PATHS_SHOWN):
+            used = self._used(app) if others else ()
+            via = tuple([api for api in others if api in used])
+            paths.append(self._connection(app, via, app in similar or not via))
         return paths
 
 
@@ -105,12 +110,13 @@ def reference(api: Api) -> Reference:
     return Reference(id=api.id, name=api.title)
 
 
-def _mention(catalog: Catalog, index: int) -> Connection:
-    """An app as reasons show it, and as a path does if it is only similar to the text."""
+def _connection(catalog: Catalog, index: int, via: tuple[int, ...], similar: bool) -> Connection:
+    """An app as reasons and paths show it."""
     app = catalog.apps[index]
     label = app.title if app.name or not app.description else f"{app.id}: {app.description}"
     shown = Reference(id=app.id, name=shorten(label, _LABEL_LENGTH))
-    return Connection(app=shown, example=app.example, similar=True)
+    apis = [reference(catalog.apis[api]) for api in via]
+    return Connection(app=shown, example=app.example, via=apis, similar=similar)
 
 
 def shorten(text: str, length: int) -> str:

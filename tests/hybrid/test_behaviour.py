@@ -144,6 +144,8 @@ def test_off_topic_text_is_not_confident(model, starter, text):
 def test_confidence_follows_the_filter(model):
     assert model.recommend("send SMS text messages").confident
     assert not model.recommend("send SMS text messages", where={"tag": ["music"]}).confident
+    assert model.recommend("language translation").confident
+    assert not model.recommend("language translation", exclude=["deepl"]).confident
 
 
 def test_equal_descriptions_share_a_fold_and_new_apps_leave_old_queries_alone(make_catalog):

@@ -80,12 +80,23 @@ def shared_words(text: str, other: str, limit: int = 5) -> list[Evidence]:
 
 def used_with(catalog: Catalog, uses: Sequence[int], api: int, limit: int = 2) -> list[Evidence]:
     """The APIs in use whose apps most often use `api` too: the paths of length three."""
-    theirs = row(catalog.users, api)
-    found = []
-    for known in uses:
-        few, many = sorted((theirs, row(catalog.users, known)), key=len)
-        both = few[many.take(np.searchsorted(many, few), mode="clip") == few]
-        if len(both):
-            found.append(UsedWith(known, both))
-    found.sort(key=lambda pair: -len(pair.apps) / (catalog.usage[pair.known] + 2))
-    return list(found[:limit])
+    return CoUse(catalog, uses).evidence(api, limit)
+
+
+class CoUse:
+    """`used_with` for many APIs, beside the same APIs in use."""
+
+    def __init__(self, catalog: Catalog, uses: Sequence[int]) -> None:
+        self._users = catalog.users
+        self._known = []
+        for known in uses:
+            apps, is_user = row(self._users, known), np.zeros(len(catalog.apps), bool)
+            is_user[apps] = True
+            self._known.append((known, is_user, len(apps) + 2))
+
+    def evidence(self, api: int, limit: int = 2) -> list[Evidence]:
+        theirs, found = row(self._users, api), []
+        for place, (known, is_user, usage) in enumerate(self._known):
+            if len(both := theirs.compress(is_user.take(theirs))):
+                found.append((-len(both) / usage, place, known, both))
+        return [UsedWith(known, both) for _, _, known, both in sorted(found)[:limit]]

@@ -1,7 +1,9 @@
 """Ranking APIs for a description, for the APIs in use, or for both."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched, islice
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from apirec.query import Answer, Query
 from apirec.substitutes import CLEAR_SUBSTITUTE
 
 _BATCH_SIZE = 256  # each query holds a mask over all APIs
+_QUERIES_PER_TASK = 16  # few enough that the encoder starts no threads of its own
 
 _DEPTH = 16
 _ASKED_FOR = 0.5  # the least score of an API that the text wants replaced
@@ -31,11 +34,21 @@ def recommend_all(
     engine: Engine, queries: Iterable[Query | ApirecError], k: int
 ) -> Iterator[Answer | ApirecError]:
     """One answer for each query, in order. A bad query gets its error in its place."""
-    remaining = iter(queries)
-    while batch := [_try_resolve(engine, query) for query in islice(remaining, _BATCH_SIZE)]:
+
+    def answer(some: Sequence[Query | ApirecError]) -> list[Answer | ApirecError]:
+        batch = [_try_resolve(engine, query) for query in some]
         ranked = iter(_rank(engine, [item for item in batch if isinstance(item, Resolved)], k))
-        for item in batch:
-            yield _answer(engine, item, next(ranked)) if isinstance(item, Resolved) else item
+        return [
+            _answer(engine, item, next(ranked)) if isinstance(item, Resolved) else item
+            for item in batch
+        ]
+
+    # The encoder frees the interpreter, so one thread ranks while another encodes.
+    threads = (os.process_cpu_count() or 1) if engine.method.encoder else 1
+    batches = batched(queries, _QUERIES_PER_TASK, strict=False)
+    with ThreadPoolExecutor(threads) as pool:
+        for answers in pool.map(answer, batches, buffersize=2 * threads):
+            yield from answers
 
 
 def rankings(engine: Engine, queries: Iterable[Query], k: int) -> Iterator[Ranking]:

@@ -24,14 +24,17 @@ class Explanation:
     """Finds the evidence for one request's results, when it is asked for."""
 
     def __init__(self, index: Index, history: History, request: Request, found: Retrieval) -> None:
-        self._index, self._history, self._request = index, history, request
+        self._index, self._history, self._uses = index, history, request.uses
+        self._co_use: ev.CoUse | None = None
         self._content = found.content
         self._apps = found.apps and (found.apps.neighbours, found.apps.similarity)
 
     def __call__(self, api: int) -> list[ev.Evidence]:
         found = self._from_text(self._content, api) if self._content else []
-        uses = self._request.uses
-        return found + ev.used_with(self._index.catalog, uses, api) if uses else found
+        if not self._uses:
+            return found
+        self._co_use = self._co_use or ev.CoUse(self._index.catalog, self._uses)
+        return found + self._co_use.evidence(api)
 
     def _from_text(self, content: TextMatch, api: int) -> list[ev.Evidence]:
         index, said = self._index, ""

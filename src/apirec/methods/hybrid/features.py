@@ -118,16 +118,17 @@ def _of_apps(
 
 
 def _of_uses(index: Index, history: History, uses: UsesMatch, apis: Indices) -> Values:
-    def described(some: Indices) -> Floats:
-        return index.vectors[index.passage_starts[some]] / np.float32(SCALE)
-
+    candidates, in_use = (
+        index.vectors.take(index.passage_starts.take(some), axis=0).astype(np.float32)
+        for some in (apis, uses.apis)
+    )
     mean, count = uses.mean_co_use[apis], len(uses.apis)
     return {
         "best_co_use": uses.co_use.max()[apis],
         "mean_co_use": mean,
         "root_co_use": np.sqrt(mean),
         "ease": Rows.of(history.ease, uses.apis).sum()[apis],
-        "description_likeness": (described(apis) @ described(uses.apis).T).max(axis=1),
+        "description_likeness": (in_use @ candidates.T).max(axis=0) / SCALE**2,
         "name_likeness": uses.name_likeness[apis],
         "in_use": np.log1p(count),
         "in_use_usage": np.log1p(history.usage[uses.apis].sum() / count),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apirec.arrays import Arrays, Floats, Mask
+from apirec.arrays import Arrays, Floats, Mask, row
 from apirec.catalog import Catalog
 from apirec.methods.base import Request
 from apirec.methods.hybrid.index import Index
@@ -77,6 +77,13 @@ def confidence_inputs(index: Index, found: Retrieval, allowed: Mask) -> Floats:
         words = float(apps.by_words[nearest].max(initial=0))
     count = len(content.text.words)
     closest = max(meaning, signals[1])
-    known = len(content.text.stems) / max(count, 1)
+    stems = content.text.stems.tolist()
+    if best != content.best:  # the words of APIs that are not allowed are no sign of a fit
+        stems = [
+            stem
+            for stem in stems
+            if len(row(index.app_postings, stem)) or allowed[row(index.bm25, stem)].any()
+        ]
+    known = len(stems) / max(count, 1)
     sizes = np.log1p([count, len(allowed), found.history.size])
     return np.array([*signals, meaning, words, closest, index.chance, known, *sizes, 1])

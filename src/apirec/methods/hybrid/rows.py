@@ -17,6 +17,10 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Sparse, rows: Indices) -> Rows:
+        if len(rows) == 1:
+            start, end = matrix.indptr[rows[0] : rows[0] + 2].tolist()
+            columns = matrix.indices[start:end].astype(np.intp)
+            return cls(columns, matrix.data[start:end], np.array([end - start]), matrix.shape[1])
         ends = matrix.indptr[1:].take(rows)
         lengths = ends - matrix.indptr.take(rows)
         entries = (ends - lengths.cumsum()).repeat(lengths)
