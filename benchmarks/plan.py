@@ -1,18 +1,22 @@
-"""A plan's picks beside a plain top list of the same length, as Markdown tables.
+"""How often a plan is right, and how long it takes, as Markdown tables.
 
-First on the starter requests in requests/, then on the apps with three or more APIs in each
-benchmark folder given.
+On labelled requests to the starter, or else on the apps with three or more APIs in each
+benchmark folder given, beside a plain top list of the same length. It uses only the public
+interface, so it can measure an earlier release too.
 """
 
 import argparse
 import json
 import statistics
-import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 
-from apirec import Catalog, Recommender
+from apirec import ApirecError, Catalog, Recommender
 from apirec.evaluation.metrics import paired
 
 REQUESTS = Path(__file__).parent / "requests"
@@ -27,29 +31,40 @@ def picks_and_top_list(model: Recommender, text: str) -> tuple[list, list]:
     return picks, model.recommend(text, k=len(picks)).results if picks else []
 
 
-def starter_requests() -> None:
-    model = Recommender.starter()
-    print("| requests | needs | picks | needs covered: plan | top list | useful picks |")
-    print("| --- " * 6 + "|")
-    for file in (REQUESTS / "stacks.jsonl", REQUESTS / "stacks-development.jsonl"):
-        requests, needs, picks, useful, covered = read(file), 0, 0, 0, [0, 0]
-        for request in requests:
-            wanted = [set(need["tags"]) for need in request["needs"] if need["tags"]]
-            lists = picks_and_top_list(model, request["text"])
-            for side, results in enumerate(lists):
-                tags = {tag for result in results for tag in result.tags}
-                covered[side] += sum(bool(tags & need) for need in wanted)
-            needs, picks = needs + len(wanted), picks + len(lists[0])
-            useful += sum(any(need & set(pick.tags) for need in wanted) for pick in lists[0])
-        cells = [f"{file.name} ({len(requests)})", needs, picks, *covered, useful]
-        print(f"| {' | '.join(map(str, cells))} |")
+def starter_requests(model: Recommender, requests: list[dict], given: bool) -> None:
+    """A plan is wholly right if each need has one of its labelled APIs, and no pick is wrong."""
+    totals: dict[str, Counter] = defaultdict(Counter)
+    for request in requests:
+        needs = [set(need["any"]) for need in request["needs"] if need["any"]]
+        if not given:
+            plan = model.plan(request["text"])
+        elif request["needs"]:
+            plan = model.plan(needs=[need["need"] for need in request["needs"]])
+        else:
+            continue
+        picks = {pick.id for pick in plan.results}
+        missed = sum(not picks & need for need in needs)
+        wrong = len(picks.difference(request["also"], *needs))
+        for group in (request["class"], *["all in English"] * (request["class"] != "language")):
+            totals[group].update(rows=1, right=not missed and not wrong, needs=len(needs))
+            totals[group].update(missed=missed, picks=len(picks), wrong=wrong)
+    print(f"| class | requests | wholly right | needs met | wrong picks |\n{'| --- ' * 5}|")
+    for group, t in sorted(totals.items()):
+        met, wrong = 1 - t["missed"] / max(t["needs"], 1), t["wrong"] / max(t["picks"], 1)
+        print(f"| {group} | {t['rows']} | {t['right'] / t['rows']:.2f} | {met:.2f} | {wrong:.2f} |")
 
-    times = []
-    for request in read(REQUESTS / "stacks.jsonl"):
-        started = time.perf_counter()
-        model.plan(request["text"])
-        times.append(time.perf_counter() - started)
-    print(f"\nMedian time of a plan: {1000 * statistics.median(times):.0f} ms\n")
+
+def timing(model: Recommender) -> None:
+    """Usual requests, and one text repeated with changes up to the longest that is allowed."""
+    texts = [request["text"] for request in read(REQUESTS / "stacks.jsonl")]
+    model.plan(texts[0])
+    median = statistics.median(timeit(partial(model.plan, text), number=1) for text in texts * 3)
+    print(f"Median time of a plan: {1000 * median:.1f} ms")
+    endless = " ".join(f"Part {n}: {text.rstrip('.')}." for n, text in enumerate(texts * 100))
+    for length in (2_000, 20_000, 100_000):
+        with suppress(ApirecError):  # an earlier release has a lower limit
+            seconds = timeit(partial(model.plan, endless[:length]), number=1)
+            print(f"{length:,} characters: {seconds:.2f} s")
 
 
 def real_apps(folder: Path, models: Path | None) -> None:
@@ -78,8 +93,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="benchmark folders")
     parser.add_argument("--models", type=Path, help="trained models, named like the folders")
+    parser.add_argument("--requests", type=Path, default=REQUESTS / "fresh.jsonl")
+    parser.add_argument("--needs", action="store_true", help="give the needs, not the text")
+    parser.add_argument("--encoder", help="the starter's")
+    parser.add_argument("--time", action="store_true", help="only time plans")
     arguments = parser.parse_args()
-    starter_requests()
+    if arguments.time:
+        timing(Recommender.starter(arguments.encoder))
+    elif not arguments.folders:
+        model = Recommender.starter(arguments.encoder)
+        starter_requests(model, read(arguments.requests), arguments.needs)
     if arguments.folders:
         print(
             "| queries | apps | picks per app | empty plans | precision: plan | top list "

@@ -10,15 +10,18 @@ from pathlib import Path
 from plan import REQUESTS, read
 
 from apirec import Catalog
-from apirec.reading.negation import Negations
+from apirec.reading import Reader
+from apirec.text.encoder import DEFAULT_ENCODER, Encoder
 
 
 def labelled_requests(file: str) -> None:
     catalog = Catalog.load("starter")
-    negations = Negations(catalog)
+    reader = Reader(catalog, Encoder.open(DEFAULT_ENCODER))
     right: dict[bool, list[bool]] = {True: [], False: []}
     for request in read(REQUESTS / file):
-        found = {catalog.apis[api].id for api in negations.read(request["text"]).ruled_out}
+        found = {
+            catalog.apis[api].id for api in reader.read(request["text"], needs=False).ruled_out
+        }
         wanted = set(request["ruled_out"])
         right[bool(wanted)].append(wanted <= found if wanted else not found)
         if not right[bool(wanted)][-1]:
@@ -29,9 +32,9 @@ def labelled_requests(file: str) -> None:
 
 def real_apps(folder: Path) -> None:
     catalog = Catalog.load(folder)
-    negations = Negations(catalog)
+    reader = Reader(catalog, Encoder.open(DEFAULT_ENCODER))
     started = time.process_time()
-    readings = [negations.read(app.text) for app in catalog.apps]
+    readings = [reader.read(app.text, needs=False) for app in catalog.apps]
     each = 1000 * (time.process_time() - started) / len(readings)
     false = [
         app.id

@@ -90,7 +90,7 @@ def test_a_plan_gives_each_picks_details_once(server, model):
         ("recommend", {}, "describe the app"),
         ("recommend", {"text": "sms", "excludes": ["Twilio"]}, "The arguments: exclude, where"),
         ("recommend", {"text": "sms", "k": 51}, "less than or equal to 50"),
-        ("recommend", {"text": "sms " * 6000}, "at most 20000"),
+        ("recommend", {"text": "sms " * 26000}, "at most 100000"),
         ("plan", {"text": "sms", "where": {"price": "free"}}, "keys: tag, auth"),
         ("plan", {"uses": ["Twilio"]}, "description"),
     ],

@@ -13,16 +13,17 @@ from apirec.text.words import STOP_WORDS, stem, words
 
 _YES, _NO = {"yes", "true"}, {"no", "false"}
 _MAX_VALUE_WORDS = 4
-_NEGATION = re.compile(r"\b(?:no|not|non|never|without|\w+n['\u2019]?t)\b", re.IGNORECASE)
+_NOT = r"(?:not|cannot|(?:do|does|is|are|ca|wo|would|should|must|could)n['\u2019]?t)"
+_NEGATION = re.compile(rf"\b(?:no|non|never|without|{_NOT})\b", re.IGNORECASE)
 
 # Other wordings of an attribute or a value. Each is replaced in turn, ignoring case.
 _KEYS = r"(?:keys?|tokens?|auth\w*|sign.?ups?|signing up|regist\w+|accounts?|credentials)"
 _SYNONYMS = {
-    "auth none": rf"(?:no|not|without|w/o|zero|\w+n['\u2019]?t)(?:\W+\w+){{0,4}}?\W+{_KEYS}"
+    "auth none": rf"(?:no|without|w/o|zero|{_NOT})(?:\W+\w+){{0,4}}?\W+{_KEYS}"
     r"|key.?(?:less|free)|unauthenticated",
     "free tier": r"(?<!\w-)free(?! trial)(?: tier)?|freemium"
     r"|(?:no|zero|without) (?:cost|budget|paying)"
-    r"|(?:not|\w+n['\u2019]?t)(?: \w+){0,2} (?:pay|afford|cost|spend)"
+    rf"|{_NOT}(?: \w+){{0,2}} (?:pay|afford|cost|spend)"
     r"|gratis|gratuit\w*|kostenlos\w*",
     "open source": r"f?l?oss|opensource",
     "self hosted": r"self.?host\w*|on.?prem\w*|air.?gapped|(?:runs?|running) locally"

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from apirec.arrays import Mask
+import numpy as np
+
+from apirec.arrays import Floats, Mask
 from apirec.constraints import Check, Constraints
-from apirec.errors import ApirecError
+from apirec.errors import ApirecError, quoted
 from apirec.filters import Filters
 from apirec.methods import DEFAULT_METHOD, find_method
 from apirec.methods.base import Method, Ranking, Request
@@ -33,6 +35,17 @@ class Resolved:
     reading: Reading
     where: Mapping[str, Sequence[str]]
     checks: Sequence[Check]
+    """The constraints, which each task applies in its own way."""
+    include_deprecated: bool
+    given: bool
+    """Whether the needs were given outright."""
+
+    @property
+    def within(self) -> str:
+        """The words, with a leading space, that name the filters in a message."""
+        limits = [f"{key}={' or '.join(values)}" for key, values in self.where.items() if values]
+        limits += [check.text for check in self.checks if check.where]
+        return f" that passes the filters ({', '.join(map(quoted, limits[:5]))})" if limits else ""
 
 
 class Engine:
@@ -50,9 +63,9 @@ class Engine:
         self.explainer = Explainer(self.catalog, stored.examples)
         self._stored, self._opening = stored, threading.Lock()
         self._operations: OperationSearch | None = None
-        self._reader = Reader(self.catalog)
+        self.reader = Reader(self.catalog, stored.encoder)
 
-    def resolve(self, query: Query, needs: Sequence[str] = ()) -> Resolved:
+    def resolve(self, query: Query, needs: Sequence[str] = (), for_plan: bool = False) -> Resolved:
         """Read a query, or raise `ApirecError` if the method has nothing to answer it from."""
         catalog = self.catalog
         uses = [catalog.find_api(name) for name in query.uses]
@@ -64,17 +77,24 @@ class Engine:
             app_text = record.text
             uses += [catalog.api_index[api] for api in record.apis]
             barred += [catalog.api_index[api] for api in record.provides]
-        reading = self._reader.given(needs) if needs else self._reader.read(query.text, app_text)
+        reader = self.reader
+        reading = reader.given(needs) if needs else reader.read(query.text, app_text, for_plan)
+        uses += reading.in_use
         request = Request(reading.text, tuple(sorted(set(uses) - set(reading.ruled_out))), app)
-        if request.text or request.uses or not reading.replaced:
-            self._check_shape(request)
+        if not reading.replaced:  # substitutes need no method
+            self._check_shape(Request(query.text.strip() or reading.text, request.uses))
         allowed = self.filters.allowed(query)
         allowed[[*uses, *barred, *reading.ruled_out]] = False
-        checks = [self._check(text, needs) for text in query.constraints]
-        for check in checks:
-            if check.need is None:
-                allowed &= ~check.fails
-        return Resolved(request, allowed, reading, query.where, checks)
+        conditions = [*(_scoped(text, needs) for text in query.constraints), *reading.conditions]
+        checks = [self.constraints.check(*condition) for condition in dict.fromkeys(conditions)]
+        return Resolved(
+            request, allowed, reading, query.where, checks, query.include_deprecated, bool(needs)
+        )
+
+    def can_rank(self, request: Request) -> bool:
+        """Whether the request has a part that the method reads."""
+        shapes = self.method.shapes
+        return bool((request.text and "text" in shapes) or (request.uses and "uses" in shapes))
 
     def rank(self, requests: Sequence[Request], allowed: Sequence[Mask], k: int) -> list[Ranking]:
         """For each request, the best k of the APIs that its mask allows."""
@@ -94,6 +114,7 @@ class Engine:
     def in_use(self, resolved: Resolved) -> list[InUse]:
         """The APIs in use, with a successor for each that is deprecated."""
         found = []
+        alike = {api: self.substitutes.clear(api) for api in resolved.reading.replaced}
         for api in resolved.request.uses:
             record = self.catalog.apis[api]
             successor = self._successor(api) if record.deprecated else None
@@ -103,6 +124,7 @@ class Engine:
                     name=record.title,
                     deprecated=record.deprecated,
                     successor=successor,
+                    can_replace=self.references(a for a in alike if alike[a][api]),
                 )
             )
         return found
@@ -122,6 +144,29 @@ class Engine:
     def substitutes(self) -> Substitutes:
         return Substitutes(self.catalog, self.method.api_vectors)
 
+    @cached_property
+    def used_by_real_apps(self) -> Mask:
+        """The APIs that some app uses which is no example."""
+        used: Mask = (~self._stored.examples).astype(int) @ self.catalog.links > 0
+        return used
+
+    @cached_property
+    def has_history(self) -> bool:
+        """Whether a score is the probability that a real app with the text uses the API."""
+        return self.method.calibrated and bool(self.used_by_real_apps.any())
+
+    @cached_property
+    def undescribed(self) -> Mask:
+        """The APIs of which the catalog has no more than a name."""
+        return np.array([not (a.description or a.operations or a.tags) for a in self.catalog.apis])
+
+    def co_use_shares(self, api: int) -> Floats:
+        """For every API, the smoothed share of this one's apps that use it too."""
+        co_use, shares = self.catalog.co_use, np.zeros(len(self.catalog.apis), np.float32)
+        entries = slice(*co_use.indptr[api : api + 2])
+        shares[co_use.indices[entries]] = co_use.data[entries] / (self.catalog.usage[api] + 2)
+        return shares
+
     def _successor(self, api: int) -> Reference | None:
         """The API that the attribute `successor` names, or else the best current substitute."""
         apis = self.catalog.apis
@@ -132,15 +177,8 @@ class Engine:
         best = int(alike.argmax())
         return reference(apis[best]) if alike[best] >= CLEAR_SUBSTITUTE else None
 
-    def _check(self, text: str, needs: Sequence[str]) -> Check:
-        need, _, rest = text.rpartition(":")
-        if need.strip() in needs:
-            return self.constraints.check(rest.strip(), need.strip())
-        return self.constraints.check(text)
-
     def _check_shape(self, request: Request) -> None:
-        shapes = self.method.shapes
-        if (request.text and "text" in shapes) or (request.uses and "uses" in shapes):
+        if self.can_rank(request):
             return
         if not request.text and not request.uses:
             raise ApirecError("Nothing to go on: describe the app, or name an API that it uses.")
@@ -149,3 +187,9 @@ class Engine:
             f"The method {self.method_name} cannot answer from {given} alone: it needs {needed}. "
             f"The method {DEFAULT_METHOD} answers both."
         )
+
+
+def _scoped(constraint: str, needs: Sequence[str]) -> tuple[str, str | None]:
+    """The text of "NEED: TEXT", and its need."""
+    need, _, text = (part.strip() for part in constraint.rpartition(":"))
+    return (text, need) if need in needs else (constraint, None)

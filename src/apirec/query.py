@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from apirec.errors import ApirecError, describe_invalid
 from apirec.nulls import without_nulls
 
-MAX_TEXT_LENGTH = 20_000
+MAX_TEXT_LENGTH = 100_000
 MAX_NAMES = 500
 MAX_FILTERS = 50
 MAX_NEEDS = 100
@@ -100,6 +100,12 @@ class BatchQuery(Query):
     expect: Any = Field(default=None, description="Ignored, so that labelled queries can be sent.")
 
 
+class BatchPlanQuery(BatchQuery):
+    """One query of a batch of plans."""
+
+    needs: Phrases = []
+
+
 class Reference(BaseModel):
     """An API or app in the catalog."""
 
@@ -177,6 +183,9 @@ class InUse(Reference):
 
     deprecated: bool = False
     successor: Reference | None = Field(default=None, description="What to move to, if deprecated.")
+    can_replace: list[Reference] = Field(
+        default=[], description="The APIs that the text wants replaced, and that this one can."
+    )
 
 
 class Constraint(BaseModel):
@@ -225,6 +234,7 @@ class Need(BaseModel):
     pick: Result | None = None
     alternatives: list[Result] = Field(default=[], description="What could stand in for the pick.")
     met_by: Reference | None = None
+    message: str = Field(default="", description="Why it is unmet, for a person.")
     operation: OperationResult | None = Field(
         default=None, description="The call for this need. Its links lead to other needs' calls."
     )

@@ -27,6 +27,7 @@ from apirec.requests import (
 from apirec.scanning.report import Scan
 from apirec.tasks import alternatives, llm_plan, operations, plan, recommend, scan, show
 from apirec.tasks.pick_operations import add_operations
+from apirec.text.encoder import reusing_vectors
 
 if TYPE_CHECKING:
     from apirec.llm.client import LanguageModel
@@ -51,6 +52,7 @@ def _task[**P, R: TaskRequest, A: Answer](
     return method
 
 
+@reusing_vectors()
 def _plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
     planned = llm_plan.plan(plan.plan, engine, query, k, needs)
     return add_operations(engine, show.add_starts(engine, planned))

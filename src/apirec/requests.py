@@ -127,6 +127,9 @@ class AlternativesRequest(TaskRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"api": "Twilio"}]})
 
     api: str = Field(kw_only=False, description="The id, name or alias of the API to replace.")
+    uses: Annotated[Names, Metavar("API")] = Field(
+        default=[], description="APIs in use. A substitute among them comes first, and says so."
+    )
     k: K = DEFAULT_K
 
 

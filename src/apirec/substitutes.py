@@ -1,6 +1,8 @@
 """How likely it is that one API can stand in for another."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,8 @@ from apirec.text.words import stems, words
 
 CLEAR_SUBSTITUTE = 0.1
 """The probability from which an API is offered as a substitute without a warning."""
+SHARE_OF_BEST = 0.15
+"""Below this share of the best probability, an API is a mere neighbour."""
 
 # Log-odds, rounded from regressions on model-labelled groups of substitutes in three catalogs.
 _BIAS = -7.2
@@ -63,8 +67,24 @@ class Substitutes:
         odds = _BIAS + content + usage * np.clip(content / _ALIKE, 0, 1) ** 2
         odds += _SAME_PROVIDER * (self._providers == self._providers[api])
         probabilities: Floats = 1 / (1 + np.exp(-odds, dtype=np.float32))
-        probabilities[api] = 0
+        probabilities[[api, *self._callers.get(api, ())]] = 0
         return probabilities
+
+    def clear(self, api: int) -> Mask:
+        """The APIs that can stand in for this one."""
+        alike = self.of(api)
+        return alike >= max(CLEAR_SUBSTITUTE, SHARE_OF_BEST * float(alike.max()))
+
+    @cached_property
+    def _callers(self) -> dict[int, set[int]]:
+        """For each API, those provided by an app that uses it: alike in words, but dependent."""
+        index = self._catalog.api_index
+        callers: dict[int, set[int]] = defaultdict(set)
+        for app in self._catalog.apps:
+            for used in app.apis if app.provides else ():
+                if used not in app.provides:
+                    callers[index[used]].update(index[api] for api in app.provides)
+        return dict(callers)
 
     def explain(self, api: int, other: int) -> list[Evidence]:
         """What `other` has in common with `api`."""

@@ -33,7 +33,7 @@ def test_an_exact_id_wins_and_an_ambiguous_name_is_an_error():
         ({"app": "app-1x"}, "Did you mean 'app-1'"),
         ({"text": "sms", "where": {"tags": ["sms"]}}, "Did you mean 'tag'"),
         ({"text": " "}, "Nothing to go on"),
-        ({"text": "a" * 20_001}, "field 'text'.*20000"),
+        ({"text": "a" * 100_001}, "field 'text'.*100000"),
         ({"uses": ["Stripe"] * 501}, "field 'uses'.*500"),
         ({"uses": ["x" * 9999]}, "No API is called 'xxx"),
         ({"text": "sms", "x" * 9999: 1}, "unknown field 'xxx"),

@@ -64,7 +64,8 @@ def check(model, text, uses, result, reason):
     elif says('matching operation: "(.+)"'):
         assert found[1] in api.operations
     elif says(r"its entry has a similarity of (\S+) to the text"):
-        one, other = model.method.encoder.encode([text.strip(), split_camel_case(api.text)])
+        entry = split_camel_case(api.text) if model.method_name == "hybrid" else api.text
+        one, other = model.method.encoder.encode([text.strip(), entry])
         assert float(found[1]) == pytest.approx(one @ other, abs=0.02)
     elif says(r"used with (.+) in (\d+) of (\d+) apps?"):
         theirs = [app for app in real if used[found[1]] in app.apis]

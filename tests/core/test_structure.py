@@ -10,7 +10,7 @@ import apirec
 from apirec import Api, ApirecError, Catalog, Recommender
 from apirec.cli import app
 from apirec.methods.hybrid import Hybrid
-from apirec.reading import Reader, reader
+from apirec.reading import Reader
 from apirec.requests import REQUESTS
 
 TEXTS = [
@@ -29,14 +29,12 @@ def test_an_empty_subclass_of_hybrid_gives_the_same_plans(model, catalog):
     assert [same.plan(text) for text in TEXTS] == [model.plan(text) for text in TEXTS]
 
 
-@pytest.mark.parametrize(("task", "splits"), [("recommend", 0), ("plan", 1)])
-def test_a_text_is_read_once(model, monkeypatch, task, splits):
-    calls = []
-    for owner, name in ((Reader, "read"), (reader, "split_phrases")):
-        real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *a, f=real: calls.append(f.__name__) or f(*a))
+@pytest.mark.parametrize("task", ["recommend", "plan"])
+def test_a_text_is_read_once(model, monkeypatch, task):
+    calls, tag = [], Reader.tag
+    monkeypatch.setattr(Reader, "tag", lambda *given: calls.append(given) or tag(*given))
     assert getattr(model, task)(TEXTS[1]).ruled_out
-    assert calls == ["read"] + ["split_phrases"] * splits
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize("kind", REQUESTS)

@@ -132,7 +132,7 @@ def test_the_summary_counts_examples_apart_and_lists_filters(server):
     [
         ("recommend", {}, "Nothing to go on"),
         ("recommend", {"txt": "maps"}, "'txt'"),
-        ("recommend", {"text": "x" * 20_001}, "20000"),
+        ("recommend", {"text": "x" * 100_001}, "100000"),
         ("recommend", {"uses": ["stripe"] * 501}, "500"),
         ("recommend", {"text": "maps", "where": {"colour": ["red"]}}, "'colour'"),
         *[("recommend", {"text": "maps", "k": k}, "'k'") for k in (0, MAX_K + 1, True, 10**30)],

@@ -36,6 +36,20 @@ def print_notes(answer: Answer) -> None:
         typer.secho(printable(answer.message), fg="yellow")
     if answer.ruled_out:
         typer.echo(printable(f"Ruled out: {', '.join(api.name for api in answer.ruled_out)}"))
+    if answer.in_use:
+        typer.echo(printable(f"In use: {', '.join(api.name for api in answer.in_use)}"))
+    for api in answer.in_use:
+        if api.deprecated:
+            advice = f": move to {api.successor.name}" if api.successor else ""
+            typer.secho(printable(f"{api.name} is deprecated{advice}."), fg="yellow")
+        if api.can_replace:
+            names = ", ".join(other.name for other in api.can_replace)
+            typer.echo(printable(f"{api.name}, already in use, can replace {names}."))
+    for each in answer.constraints:
+        scope = f" for {each.need}" if each.need else ""
+        filters = ", ".join(f"{key}={' or '.join(values)}" for key, values in each.where.items())
+        outcome = filters if each.applied else "not checked"
+        typer.echo(printable(f"Constraint{scope}: {each.text} ({outcome})"))
 
 
 def print_results(results: Sequence[Result], first: int = 1) -> None:

@@ -3,10 +3,12 @@
 import typer
 
 from apirec.cli import options
+from apirec.cli.batch import Batch, answer_batch, each_or_error, refuse_query
 from apirec.cli.fields import takes
 from apirec.cli.output import (
     print_call,
     print_json,
+    print_labelled,
     print_notes,
     print_results,
     print_start,
@@ -14,13 +16,14 @@ from apirec.cli.output import (
 )
 from apirec.cli.scan import Repo, answer_for
 from apirec.errors import ApirecError
-from apirec.query import Need, Plan
+from apirec.query import BatchPlanQuery, Need, Plan
 from apirec.requests import PlanRequest
 
 
 @takes(PlanRequest)
 def plan(
     request: PlanRequest,
+    batch: Batch = None,
     repo: Repo = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
@@ -28,6 +31,17 @@ def plan(
     llm_url: options.LlmUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
+    if batch is not None:
+        if repo:
+            raise ApirecError("--batch reads whole queries: it takes no --repo.")
+        refuse_query(request, "k")
+        opened = options.open_model(model, encoder).with_llm(options.open_llm(llm, llm_url))
+
+        def answer_line(query: BatchPlanQuery) -> Plan:
+            return opened.plan(**query.model_dump(exclude={"expect"}), k=request.k)
+
+        answer_batch(batch, BatchPlanQuery.parse, lambda each: each_or_error(answer_line, each))
+        return
     if not (request.text.strip() or request.app or request.needs or repo):
         raise ApirecError('Describe the app: apirec plan "shop with card payments and SMS alerts"')
     reader = options.open_llm(llm, llm_url)
@@ -40,18 +54,18 @@ def plan(
     picks = 0
     for need in answer.needs:
         picks += need.pick is not None
-        _print_need(need, picks, filtered=bool(request.where or request.exclude))
+        _print_need(need, picks)
 
 
-def _print_need(need: Need, place: int, filtered: bool) -> None:
-    typer.secho(printable(need.text), fg="cyan")
+def _print_need(need: Need, place: int) -> None:
+    typer.secho(printable(need.text) + " (implied)" * need.implied, fg="cyan")
     if need.pick:
         print_results([need.pick], place)
+        print_labelled("Not checked", "; ".join(need.unchecked))
     elif need.met_by:
         typer.echo(printable(f"    Already met by {need.met_by.name}."))
     else:
-        where = "that you allow" if filtered else "in the catalog"
-        typer.secho(f"    Nothing {where} clearly meets this need.", fg="yellow")
+        typer.secho(printable(f"    {need.message}"), fg="yellow")
     if need.operation:
         print_call(need.operation)
     if need.start:

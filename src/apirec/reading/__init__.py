@@ -1,5 +1,5 @@
 """Reading a request's text, once, into what the engine and the tasks need."""
 
-from apirec.reading.reader import Reader, Reading
+from apirec.reading.reader import Phrase, Reader, Reading
 
-__all__ = ["Reader", "Reading"]
+__all__ = ["Phrase", "Reader", "Reading"]

@@ -104,6 +104,7 @@ class BriefNeed(BaseModel):
     pick: Reference | None = None
     alternatives: list[Reference] = []
     met_by: Reference | None = None
+    message: str = ""
     start: Start | None = None
     operation: BriefOperation | None = None
     unchecked: list[str] = []

@@ -1,51 +1,29 @@
-"""One API for each need in a description."""
+"""One API for each need of an app."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
 import numpy as np
 
-from apirec.arrays import Floats, largest
+from apirec.arrays import Floats, Mask, largest
+from apirec.constraints import Check
 from apirec.engine import Engine, Resolved
 from apirec.errors import ApirecError
 from apirec.methods import DEFAULT_METHOD
 from apirec.methods.evidence import used_with
-from apirec.query import Need, Plan, Query, Result
+from apirec.query import MAX_PHRASE_LENGTH, Constraint, Need, Plan, Query, Result
 from apirec.reasons import reference
-from apirec.tasks.phrase_relevance import PhraseRelevance, find_relevances
+from apirec.tasks.needs import Wanted, find_needs
 
-# The relevance that earns a pick: a phrase's first, its next, and the next of a short phrase.
-_ENOUGH = {"item": 0.25, "prose": 0.3, "subject": 0.4}
-_ENOUGH_FOR_ANOTHER = 0.4
-_ENOUGH_FOR_A_SHORT_PHRASE = 0.7
-
-_RIVAL = 0.7  # an API with this share of a phrase's highest relevance meets the need too
-_SAME_KIND = (
-    0.15  # the probability of substitution that closes an API to a phrase that the pick meets
-)
-_SAME_FOR_SURE = 0.4  # and to every other phrase
+_RIVAL = 0.75  # with this share of the highest probability, an API meets a need equally well
+_GOOD = 0.6  # with this share, it will do if that saves adding another API
+_GUESS = 0.3  # from this probability, an unmet need names the closest API
 _CO_USE_GAIN = 3.0  # the gain for an API that all apps of a chosen API use too
-_KIND_SHARE = 0.05  # lets a substitute that was not ranked itself be picked
-_MANY_PHRASES = 16  # a longer text is mostly not needs, so a phrase with no pick is passed over
-_LABEL_LENGTH = 100
-
-
-@dataclass
-class _Choice:
-    """A need, and the API that meets it."""
-
-    api: int
-    place: int
-    """Of the phrase to which it is most relevant."""
-    scores: Floats
-    """Of every API for this need."""
-    also: list[int] = field(default_factory=list)
+_SCORE_FLOOR = 0.02  # lets usage order the APIs that the method did not rank
 
 
 def plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Plan:
-    """One API for each need in the query's text, with up to k alternatives to each."""
+    """One API for each need, given or read from the text, with up to k alternatives to each."""
     if k < 0:
         raise ApirecError(f"k must be 0 or more, not {k}.")
     if not engine.method.reads_text:
@@ -53,149 +31,189 @@ def plan(engine: Engine, query: Query, k: int, needs: Sequence[str] = ()) -> Pla
             f"A plan reads a description, which the method {engine.method_name} cannot. "
             f"Train with the method {DEFAULT_METHOD}."
         )
-    resolved = engine.resolve(query, needs)
-    if not (resolved.request.text or resolved.reading.replaced):
-        raise ApirecError("A plan needs a description of the app.")
-    return _Planner(engine, resolved).plan(k)
+    if not (query.text.strip() or query.app or needs):
+        raise ApirecError("A plan needs a description of the app, or its needs.")
+    return _Planner(engine, engine.resolve(query, needs, for_plan=True)).plan(k)
+
+
+@dataclass
+class _Choice:
+    """The API for a need, or for several that it meets."""
+
+    needs: list[Wanted]
+    api: int | None = None
+    others: Mask | None = None
+    """What could stand in for it."""
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        """The stated needs, as many as fit in one that is given outright."""
+        stated = [need for need in self.needs if not need.implied] or self.needs[:1]
+        return "; ".join(dict.fromkeys(need.text for need in stated))
 
 
 class _Planner:
-    """Greedy: picks the most relevant API first, and bars its substitutes from later picks."""
+    """Greedy: the surest need chooses first, and later ones take its pick where that fits."""
 
     def __init__(self, engine: Engine, resolved: Resolved) -> None:
         self._engine, self._resolved = engine, resolved
-        self._substitutes = cache(engine.substitutes.of)
-        self._relevances = find_relevances(engine, resolved, self._substitutes)
-        self._in_use = list(resolved.request.uses)
-        self._choices: list[_Choice] = []
-        self._usable = resolved.allowed.copy()
-        self._usable[self._in_use] = True
-        self._answered: set[int] = set()
-        self._co_use = np.zeros(len(self._usable), np.float32)
-        for api in self._in_use:
+        self._in_use = np.zeros(len(resolved.allowed), bool)
+        self._picked = self._in_use.copy()
+        self._co_use = np.zeros(len(resolved.allowed), np.float32)
+        self._reach = np.zeros(len(resolved.allowed), int)
+        """How many of the stated needs each API is good for."""
+        for api in resolved.request.uses:
+            self._in_use[api] = (
+                resolved.include_deprecated or not engine.catalog.apis[api].deprecated
+            )
             self._add_co_use(api)
 
     def plan(self, k: int) -> Plan:
-        places = range(len(self._relevances))
-        subjects = [place for place in places if self._relevances[place].phrase.role == "subject"]
-        # "Online shop with checkout": the subject only gets what no other phrase asks for.
-        for group in ([place for place in places if place not in subjects], subjects):
-            while (place := self._most_relevant(group)) is not None:
-                self._choose(place)
-        needs = self._needs(k)
-        picks = sorted((need.pick for need in needs if need.pick), key=lambda pick: -pick.score)
-        message = ""
-        if not self._choices:
-            where = self._resolved.where
-            within = " that passes the filters" if where else ""
-            message = f"Nothing in the catalog{within} clearly meets a need in the text."
-            message += self._engine.filters.unknown_value(where)
+        engine, resolved = self._engine, self._resolved
+        wanted = [] if resolved.reading.problem else find_needs(engine, resolved)
+        for need in wanted:
+            self._reach += _best(need, need.meets, _GOOD) & (not need.implied)
+
+        def priority(place: int) -> tuple[bool, bool, float]:
+            need = wanted[place]
+            return need.optional, need.named is None, -float(need.probabilities.max())
+
+        chosen = {
+            place: self._choose(wanted[place]) for place in sorted(range(len(wanted)), key=priority)
+        }
+        choices = [chosen[place] for place in range(len(wanted))]
+        if not resolved.given:
+            choices = _joined(choices)
+        needs = [self._need(choice, k) for choice in choices]
+        picks = sorted((need.pick for need in needs if need.pick), key=lambda pick: pick.score)
+        message = "" if any(need.status != "unmet" for need in needs) else self._why_none(wanted)
         return Plan(
-            results=picks,
+            results=list({pick.id: pick for pick in picks}.values())[::-1],
             confident=not message,
             message=message,
-            ruled_out=self._engine.references(self._resolved.reading.ruled_out),
-            in_use=self._engine.in_use(self._resolved),
-            constraints=[check.report() for check in self._resolved.checks],
+            ruled_out=engine.references(resolved.reading.ruled_out),
+            in_use=engine.in_use(resolved),
+            constraints=[_report(check, choices) for check in resolved.checks],
             needs=needs,
         )
 
-    def _asked(self, place: int) -> bool:
-        """Whether the phrase is a need in its own right, which the plan must account for."""
-        return (
-            self._relevances[place].phrase.role == "item" and len(self._relevances) <= _MANY_PHRASES
-        )
+    def _choose(self, need: Wanted) -> _Choice:
+        checks = [each for each in self._resolved.checks if each.need in (None, need.text)]
+        options = need.meets & self._resolved.allowed
+        for check in checks:
+            options &= ~check.fails
+        if need.named is not None and (options[need.named] or self._in_use[need.named]):
+            return self._take(_Choice([need], need.named, None, checks))
+        if (in_use := need.serves & self._in_use).any():
+            return _Choice([need], int((need.probabilities * in_use).argmax()))
+        for check in checks:  # what is known to pass comes before what is not known
+            if (options & check.passes).any():
+                options &= check.passes
+        if not options.any():
+            return _Choice([need], checks=checks)
+        good = _best(need, options, _GOOD)
+        rivals = _best(need, good & (self._reach == self._reach[good].max()), _RIVAL)
+        again = self._picked & (options if need.optional else good)
+        api = int((self._preference(need) * (again if again.any() else rivals)).argmax())
+        return self._take(_Choice([need], api, options, checks))
 
-    def _most_relevant(self, places: list[int]) -> int | None:
-        remaining = {}
-        for place in places:
-            relevance = self._relevances[place]
-            enough = _ENOUGH[relevance.phrase.role]
-            if place in self._answered:
-                served = relevance.phrase.short and any(c.place == place for c in self._choices)
-                enough = _ENOUGH_FOR_A_SHORT_PHRASE if served else _ENOUGH_FOR_ANOTHER
-            if (top := relevance.remaining.max(where=self._usable, initial=0)) >= enough:
-                remaining[place] = top
-        return max(remaining, key=remaining.__getitem__, default=None)
+    def _take(self, choice: _Choice) -> _Choice:
+        assert choice.api is not None
+        self._picked[choice.api] = True
+        self._add_co_use(choice.api)
+        return choice
 
-    def _choose(self, place: int) -> None:
-        relevance = self._relevances[place]
-        remaining = relevance.remaining * self._usable
-        rivals = remaining >= _RIVAL * remaining.max()
-        scores = (relevance.own + _KIND_SHARE * relevance.kind) * (1 + _CO_USE_GAIN * self._co_use)
-        api = int((relevance.own * rivals).argmax())
-        if not (rivals[api] and relevance.names(api)):
-            in_use = [api for api in self._in_use if rivals[api]]
-            api = max(in_use, key=remaining.__getitem__, default=int((scores * rivals).argmax()))
-        self._choices.append(
-            _Choice(api, place, np.minimum(scores / scores[api], 1) * remaining[api])
-        )
-        self._add_co_use(api)
-        for other in range(len(self._relevances)):
-            self._close(other, self._choices[-1])
-
-    def _close(self, place: int, choice: _Choice) -> None:
-        """Bar the chosen API's substitutes from a phrase, unless it asks for them by name."""
-        relevance, alike = self._relevances[place], self._substitutes(choice.api)
-        meets = relevance.kind[choice.api] >= max(_RIVAL * relevance.kind.max(), _ENOUGH["item"])
-        if self._asked(place):  # or the text's main API would meet whatever stands near it
-            meets &= relevance.share_alone(choice.api) >= _RIVAL
-        closed = alike >= (_SAME_KIND if meets or place == choice.place else _SAME_FOR_SURE)
-        for api in largest(relevance.own * closed, 3).tolist():
-            if closed[api] and relevance.own[api] >= _ENOUGH["item"] and relevance.names(api):
-                closed[api] = False
-        closed[choice.api] = True
-        relevance.remove(closed)
-        if place == choice.place or meets:
-            if place not in self._answered and place != choice.place:
-                choice.also.append(place)
-            self._answered.add(place)
+    def _preference(self, need: Wanted) -> Floats:
+        """Among the APIs that meet a need: by score, usage, and use beside those chosen."""
+        usual = (1 + self._engine.catalog.usage) ** 0.5 * (1 + _CO_USE_GAIN * self._co_use)
+        preference: Floats = need.probabilities * (need.scores + _SCORE_FLOOR) * usual
+        return preference
 
     def _add_co_use(self, api: int) -> None:
         """Note, for every API, the largest share of a chosen API's apps that use it too."""
-        catalog = self._engine.catalog
-        together = catalog.co_use[[api]].toarray()[0]
-        np.maximum(self._co_use, together / (catalog.usage[api] + 2), out=self._co_use)
+        self._co_use = np.maximum(self._co_use, self._engine.co_use_shares(api))
 
-    def _needs(self, k: int) -> list[Need]:
-        stack = [*self._in_use, *(choice.api for choice in self._choices)]
-        shared = Counter(choice.place for choice in self._choices)
-        needs = [(c.place, self._need(c, stack, shared, k)) for c in self._choices]
-        for place, relevance in enumerate(self._relevances):
-            if place not in self._answered and (self._asked(place) or not self._choices):
-                needs.append((place, Need(text=_label(relevance), status="unmet")))
-        return [need for _, need in sorted(needs, key=lambda pair: pair[0])]
+    def _need(self, choice: _Choice, k: int) -> Need:
+        engine, first = self._engine, choice.needs[0]
+        text, implied = choice.text, all(need.implied for need in choice.needs)
+        if choice.api is None:
+            return Need(text=text, status="unmet", implied=implied, message=self._why_unmet(first))
+        if self._in_use[choice.api]:
+            met_by = reference(engine.catalog.apis[choice.api])
+            return Need(text=text, status="met", implied=implied, met_by=met_by)
 
-    def _need(self, choice: _Choice, stack: list[int], shared: Counter[int], k: int) -> Need:
-        record, relevance = self._engine.catalog.apis[choice.api], self._relevances[choice.place]
-        places = [choice.place, *(p for p in choice.also if p not in shared and self._asked(p))]
-        text = "; ".join(_label(self._relevances[place]) for place in sorted(places))
-        if shared[choice.place] > 1 and record.tags:
-            text += f" ({record.tags[0]})"
-        if choice.api in self._in_use:
-            return Need(text=text, status="met", met_by=reference(record))
-
-        beside = [api for api in dict.fromkeys(stack) if api != choice.api]
+        stack = self._picked | self._in_use
+        beside = [api for api in np.flatnonzero(stack).tolist() if api != choice.api]
 
         def result(api: int) -> Result:
-            evidence = relevance.explain(api) + used_with(
-                self._engine.catalog, beside, api, limit=1
-            )
-            return self._engine.explainer.result(api, float(choice.scores[api]), evidence, beside)
+            evidence = first.explain(api) + used_with(engine.catalog, beside, api, limit=1)
+            return engine.explainer.result(api, float(first.probabilities[api]), evidence, beside)
 
-        fitting = self._substitutes(choice.api) >= _SAME_KIND / 2
-        if relevance.phrase.short:  # whatever fits it as well does the same job, unless tags differ
-            akin = self._engine.filters.having("tag", record.tags) if record.tags else True
-            fitting |= akin & (relevance.own >= _RIVAL * relevance.own[choice.api])
-        fitting &= self._resolved.allowed
-        fitting &= relevance.kind >= _RIVAL / 2 * relevance.kind[choice.api]
-        fitting[stack] = False
-        others = np.flatnonzero(fitting)
-        others = others[np.argsort(-choice.scores[others], kind="stable")[:k]]
-        alternatives = [result(api) for api in others.tolist()]
-        return Need(text=text, status="picked", pick=result(choice.api), alternatives=alternatives)
+        alternatives = []
+        if choice.others is not None and k:
+            preference = self._preference(first) * (choice.others & ~stack)
+            alternatives = [
+                result(api) for api in largest(preference, k).tolist() if preference[api]
+            ]
+        return Need(
+            text=text,
+            status="picked",
+            implied=implied,
+            pick=result(choice.api),
+            alternatives=alternatives,
+            unchecked=list(
+                dict.fromkeys(c.text for c in choice.checks if not c.passes[choice.api])
+            ),
+        )
+
+    def _why_unmet(self, need: Wanted) -> str:
+        best = self._engine.catalog.apis[int(need.probabilities.argmax())]
+        if not need.meets.any():
+            guess = f"; the closest is {best.title}" * bool(need.probabilities.max() >= _GUESS)
+            return f"Nothing in the catalog clearly meets this need{guess}."
+        within = self._resolved.within or " that you allow"
+        return f"Nothing{within} meets this need; {best.title} would."
+
+    def _why_none(self, wanted: list[Wanted]) -> str:
+        engine, resolved = self._engine, self._resolved
+        if resolved.reading.problem:
+            return resolved.reading.problem
+        if not wanted:
+            return "The text states no need that calls for an API. Name one, such as payments."
+        if not any(need.meets.any() for need in wanted):
+            return "Nothing in the catalog clearly meets a need in the text."
+        message = f"Nothing in the catalog{resolved.within or ' that is allowed'} meets a need."
+        return message + engine.filters.unknown_value(resolved.where)
 
 
-def _label(relevance: PhraseRelevance) -> str:
-    text = relevance.phrase.text
-    return text if len(text) <= _LABEL_LENGTH else f"{text[:_LABEL_LENGTH].rstrip()}..."
+def _best(need: Wanted, options: Mask, share: float) -> Mask:
+    """The options with at least this share of the highest probability among them."""
+    highest = float(need.probabilities.max(where=options, initial=0))
+    return options & (need.probabilities >= share * highest)
+
+
+def _joined(choices: list[_Choice]) -> list[_Choice]:
+    """One choice for the needs that the same API meets, while their texts together are short."""
+    joined: list[_Choice] = []
+    latest: dict[int | None, _Choice] = {}
+    for choice in choices:
+        earlier = latest.get(choice.api) if choice.api is not None else None
+        if earlier and len(earlier.text) + len(choice.text) + 2 <= MAX_PHRASE_LENGTH:
+            earlier.needs += choice.needs
+            earlier.checks += choice.checks
+            both = earlier.others is not None and choice.others is not None
+            earlier.others = np.logical_and(earlier.others, choice.others) if both else None
+        else:
+            joined.append(choice)
+            latest[choice.api] = choice
+    return joined
+
+
+def _report(check: Check, choices: list[_Choice]) -> Constraint:
+    """A constraint counts as applied unless the catalog lacks the fact for all of its picks."""
+    bound = [choice for choice in choices if any(each is check for each in choice.checks)]
+    report = check.report(not bound or any(c.api is None or check.passes[c.api] for c in bound))
+    if check.need and bound:
+        report.need = bound[0].text
+    return report

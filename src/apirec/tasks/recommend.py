@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import batched, islice
 
 import numpy as np
 
 from apirec.arrays import largest
+from apirec.constraints import Check
 from apirec.engine import Engine, Resolved
 from apirec.errors import ApirecError
 from apirec.methods import DEFAULT_METHOD
@@ -68,14 +70,32 @@ def _try_resolve(engine: Engine, query: Query | ApirecError) -> Resolved | Apire
 def _rank(engine: Engine, batch: Sequence[Resolved], k: int) -> list[Ranking]:
     if k < 1:
         raise ApirecError(f"k must be 1 or more, not {k}.")
-    plain = [item for item in batch if not item.reading.ruled_out]
+
+    def is_plain(item: Resolved) -> bool:
+        return engine.can_rank(item.request) and not (item.reading.ruled_out or _binding(item))
+
+    plain = [item for item in batch if is_plain(item)]
     ranked = iter(
         engine.rank([each.request for each in plain], [each.allowed for each in plain], k)
     )
-    return [
-        _rank_substitutes(engine, item, k) if item.reading.ruled_out else next(ranked)
-        for item in batch
-    ]
+    return [next(ranked) if is_plain(item) else _rank_within(engine, item, k) for item in batch]
+
+
+def _binding(resolved: Resolved) -> list[Check]:
+    """The constraints that can filter a list: one for a single need cannot."""
+    return [check for check in resolved.checks if check.where and check.need is None]
+
+
+def _rank_within(engine: Engine, resolved: Resolved, k: int) -> Ranking:
+    """Among the APIs known to pass the constraints, or if none fits, those not known to fail."""
+    passing, possible = resolved.allowed.copy(), resolved.allowed.copy()
+    for check in _binding(resolved):
+        passing &= check.passes
+        possible &= ~check.fails
+    ranking = _rank_substitutes(engine, replace(resolved, allowed=passing), k)
+    if (ranking.confident and len(ranking.apis)) or (passing == possible).all():
+        return ranking
+    return _rank_substitutes(engine, replace(resolved, allowed=possible), k)
 
 
 def _rank_substitutes(engine: Engine, resolved: Resolved, k: int) -> Ranking:
@@ -86,10 +106,12 @@ def _rank_substitutes(engine: Engine, resolved: Resolved, k: int) -> Ranking:
     """
     reading, allowed = resolved.reading, resolved.allowed
     rest = everything = Ranking(np.empty(0, int), np.empty(0), lambda api: [], confident=False)
-    if resolved.request.text or resolved.request.uses:
+    if engine.can_rank(resolved.request):
         lifted = allowed.copy()
         lifted[list(reading.ruled_out)] = True
-        rest, everything = engine.rank([resolved.request] * 2, [allowed, lifted], max(k, _DEPTH))
+        masks = [allowed, lifted][: 1 + bool(reading.ruled_out)]
+        ranked = engine.rank([resolved.request] * len(masks), masks, max(k, _DEPTH))
+        rest, everything = ranked[0], ranked[-1]
     places = zip(everything.apis[:_DEPTH].tolist(), everything.scores.tolist(), strict=False)
     passed = {api: score for api, score in places if api in reading.ruled_out and score > 0}
     best = max(float(everything.scores.max(initial=0)), _ASKED_FOR)
@@ -114,8 +136,8 @@ def _rank_substitutes(engine: Engine, resolved: Resolved, k: int) -> Ranking:
 
 
 def _answer(engine: Engine, resolved: Resolved, ranking: Ranking) -> Answer:
-    message = ""
-    if not (len(ranking.apis) and ranking.confident):
+    message = resolved.reading.problem
+    if not (message or (len(ranking.apis) and ranking.confident)):
         message = _why_not_confident(engine, resolved) + engine.filters.unknown_value(
             resolved.where
         )
@@ -125,7 +147,10 @@ def _answer(engine: Engine, resolved: Resolved, ranking: Ranking) -> Answer:
         message=message,
         ruled_out=engine.references(resolved.reading.ruled_out),
         in_use=engine.in_use(resolved),
-        constraints=[check.report() for check in resolved.checks],
+        constraints=[
+            check.report(check.need is None and bool(check.passes[ranking.apis].all()))
+            for check in resolved.checks
+        ],
     )
 
 
@@ -133,9 +158,13 @@ def _why_not_confident(engine: Engine, resolved: Resolved) -> str:
     request = resolved.request
     if not resolved.allowed.any():
         return "No API is left after the filters and exclusions."
+    if not (request.text or request.uses or resolved.reading.replaced):
+        return "The text asks for nothing. Say what the app should do."
     if not request.text and not request.uses:
         return f"{engine.substitutes.none_for(resolved.reading.replaced, bool(resolved.where))}."
     if request.text and not engine.method.reads_text:
         return f"The method {engine.method_name} does not read the text; {DEFAULT_METHOD} does."
     subject = "the text" if request.text else "the APIs in use"
-    return f"Nothing in the catalog clearly fits {subject}; these are only guesses."
+    return (
+        f"Nothing in the catalog{resolved.within} clearly fits {subject}; these are only guesses."
+    )

@@ -1,7 +1,7 @@
 """The sentence encoder: a transformer in ONNX, with its tokenizer and its own configuration."""
 
 from apirec.text.encoder.config import Role
-from apirec.text.encoder.runtime import MODEL_FILE, Encoder
+from apirec.text.encoder.runtime import MODEL_FILE, Encoder, reusing_vectors
 from apirec.text.encoder.source import (
     DEFAULT_ENCODER,
     MULTILINGUAL_ENCODER,
@@ -17,4 +17,5 @@ __all__ = [
     "Encoder",
     "EncoderRecord",
     "Role",
+    "reusing_vectors",
 ]

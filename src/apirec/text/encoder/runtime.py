@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
@@ -36,6 +38,16 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "Tanh": np.tanh,
     "ReLU": lambda vector: np.maximum(vector, 0),
 }
+
+
+_reused: ContextVar[dict[object, Floats] | None] = ContextVar("reused", default=None)
+
+
+@contextmanager
+def reusing_vectors() -> Iterator[None]:
+    """Encode each text once, for a request whose steps each ask for the same vectors."""
+    with _reused.set({}):
+        yield
 
 
 class Encoder:
@@ -115,6 +127,14 @@ class Encoder:
             role: "query" or "document", which chooses the encoder's prompt, if it has any.
         """
         prompt = self._config.prompt(role)
+        if (known := _reused.get()) is None:
+            return self._encode_all(texts, prompt)
+        new = [text for text in texts if (self, prompt, text) not in known]
+        keys = [(self, prompt, text) for text in new]
+        known.update(zip(keys, self._encode_all(new, prompt), strict=True))
+        return np.array([known[self, prompt, text] for text in texts]).reshape(-1, self.size)
+
+    def _encode_all(self, texts: Sequence[str], prompt: str) -> Floats:
         distinct = list(dict.fromkeys(texts))
         vectors = np.empty((len(distinct), self.size), np.float32)
 

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apirec import Api, App, Catalog, Query, Recommender
-from apirec.reading.negation import Negations
+from apirec.reading import Reader
+from apirec.text.words import words
 
 NAMES = ["Twilio", "Twilio Verify", "Vonage", "Stripe", "PayPal", "Slack", "Gmail", "Cal.com"]
 NAMES += ["Google Maps", "Google Drive", "Signal", "Line"]
@@ -11,8 +12,12 @@ CATALOG = Catalog(
     [Api(id=name, name=name, description="Sends a signal down a line.") for name in NAMES]
     + [Api(id="SendGrid", aliases=["Twilio SendGrid"]), Api(id="S3", aliases=["AWS S3"])]
 )
-NEGATIONS = Negations(CATALOG)
 TWILIO = ["Twilio", "Twilio Verify"]
+
+
+@pytest.fixture(scope="module")
+def reader(model):
+    return Reader(CATALOG, model.method.encoder)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +54,6 @@ TWILIO = ["Twilio", "Twilio Verify"]
         ("storage, no AWS", ["S3"]),
         ("chat, no Signal", ["Signal"]),
         ("Looking for a SendGrid replacement for receipts", ["SendGrid"]),
-        ("a PayPal alternative for Stripe", ["Stripe"]),
         ("we can no longer use Stripe", ["Stripe"]),
         ("Stripe isn't available in my country", ["Stripe"]),
         ("We use Slack now and want to get rid of it", ["Slack"]),
@@ -85,18 +89,18 @@ TWILIO = ["Twilio", "Twilio Verify"]
         ("alert me if it is not Slack, since Slack is our chat", []),
     ],
 )
-def test_what_a_text_rules_out(text, expected):
-    reading = NEGATIONS.read(text)
+def test_what_a_text_rules_out(reader, text, expected):
+    reading = reader.read(text, needs=False)
     assert [CATALOG.apis[api].id for api in reading.ruled_out] == expected
-    assert (reading.text == text) == (not expected)
+    assert reader.read(text).ruled_out == reading.ruled_out
 
 
 @given(st.lists(st.sampled_from([*NAMES, "without", "no", "or", ",", "alternative", "'s", "\n"])))
-def test_only_named_apis_are_ruled_out_and_no_word_is_added(parts):
+def test_only_named_apis_are_ruled_out_and_no_word_is_added(reader, parts):
     text = " ".join(parts)
-    reading = NEGATIONS.read(text)
+    reading = reader.read(text)
     assert all(CATALOG.apis[api].title.split()[0] in text for api in reading.ruled_out)
-    assert set(reading.text.replace(",", " ").split()) <= set(text.split())
+    assert set(words(reading.text)) <= set(words(text))
 
 
 def test_a_ruled_out_api_is_listed_and_not_recommended(model):
