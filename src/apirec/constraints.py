@@ -17,21 +17,22 @@ _NOT = r"(?:not|cannot|(?:do|does|is|are|ca|wo|would|should|must|could)n['\u2019
 _NEGATION = re.compile(rf"\b(?:no|non|never|without|{_NOT})\b", re.IGNORECASE)
 
 # Other wordings of an attribute or a value. Each is replaced in turn, ignoring case.
-_KEYS = r"(?:keys?|tokens?|auth\w*|sign.?ups?|signing up|regist\w+|accounts?|credentials)"
+_KEYS = r"(?:keys?|tokens?|auth\w*|sign.?ups?|signing up|regist\w+|accounts?|credentials|secrets?)"
 _SYNONYMS = {
     "auth none": rf"(?:no|without|w/o|zero|{_NOT})(?:\W+\w+){{0,4}}?\W+{_KEYS}"
     r"|key.?(?:less|free)|unauthenticated",
     "free tier": r"(?<!\w-)free(?! trial)(?: tier)?|freemium"
-    r"|(?:no|zero|without) (?:cost|budget|paying)"
+    r"|(?:no|zero|without) (?:an? )?(?:cost|budget|paying|money|credit card)"
     rf"|{_NOT}(?: \w+){{0,2}} (?:pay|afford|cost|spend)"
     r"|gratis|gratuit\w*|kostenlos\w*",
-    "open source": r"f?l?oss|opensource",
+    "open source": r"f?l?oss|opensource|osi|[al]?gpl|(?:mit|apache|bsd|permissive\w*).licen[cs]\w+",
     "self hosted": r"self.?host\w*|on.?prem\w*|air.?gapped|(?:runs?|running) locally"
     r"|(?:host|run)\w*(?: \w+)? (?:my|our)sel\w+"
-    r"|own (?:servers?|hardware|infra\w*|machines?|vps|cluster|data.?cent\w+)",
+    r"|own(?: \w+)? (?:servers?|hardware|infra\w*|machines?|vp[sc]|cluster|data.?cent\w+)"
+    r"|(?:behind|inside) (?:\w+ )?(?:firewall|network)|in.house",
     "api key": r"api.?keys?",
     "oauth": r"oauth.?2",
-    "EU": r"eu|europe\w*|eea",
+    "EU": r"eu|europe\w*|eea|germany|france|netherlands|ireland|spain|italy|poland|frankfurt",
     "UK": r"united kingdom|britain|british",
     "US": r"usa|united states|the us|us(?=.(?:data|only|based|hosted|region))",
     "CA": r"canad\w+",

@@ -35,6 +35,8 @@ def own():
         ("we can't pay for it", {"pricing": ["free"]}),
         ("with a Go SDK", {"sdk": ["go"]}),
         ("with a Python client", {"sdk": ["python"]}),
+        ("no credit card", {"pricing": ["free"]}),
+        ("servers in Germany", {"data region": ["eu"]}),
         ("pay as you go", {}),
         ("no key", {}),
     ],
