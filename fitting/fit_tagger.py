@@ -21,7 +21,7 @@ NAMING = {"default": 2_500, "words": 6_000, "multilingual": 700}
 VARIATIONS = {"default": 2, "words": 3, "multilingual": 0}
 REPEATS = 4  # of each request that was written whole, which is worth more than a composed one
 EPOCHS = 5
-CUE_PRECISION = 0.45
+CUE_PRECISION = 0.8
 
 
 def requests(catalog: Catalog, part: corpus.Part, variant: str) -> list[corpus.Request]:
@@ -78,27 +78,34 @@ def fit_tagger(
 
 
 def fit_cues(catalog: Catalog, part: corpus.Part) -> Arrays:
-    """The stems that suggest a constraint, or a name in use or ruled out.
+    """The stems that suggest a constraint or something unwanted; and those that do beside a name.
 
-    Most count by themselves. The rest are too common for that, and count only beside a name.
+    They are the stems that mostly lie in such marks, and the best of each mark that has none.
     """
     names = Names(catalog)
-    total, inside, naming = Counter(), Counter(), []
+    total, inside = Counter(), Counter()
+    marks: dict[str, list[tuple[set[str], bool]]] = {"alone": [], "beside": []}
     for request in requests(catalog, part, "default"):
         total.update(set(stem(words(request.text))))
         cues = set()
         for mark in request.marks:
             if mark.role in corpus.ROLES.values():
                 named = " ".join(name.text for name in names.find(mark.text))
-                own = set(stem(words(mark.text))) - set(stem(words(named)))
-                cues |= own
-                if own and mark.role in ("out", "swap") and request.source == "composed":
-                    naming.append(own)
+                cues |= (own := set(stem(words(mark.text))) - set(stem(words(named))))
+                needed = request.source == "composed" and mark.role != "use"
+                marks["beside" if named else "alone"].append((own, needed))
         inside.update(cues)
-    alone = {s for s, n in inside.items() if n >= 3 and n >= CUE_PRECISION * total[s]}
-    beside = {
-        max(sorted(own), key=lambda s: inside[s] / (total[s] + 1))
-        for own in naming
-        if not own & alone
-    }
-    return {"alone": pack_lines(sorted(alone)), "beside": pack_lines(sorted(beside))}
+    precision = {root: count / (total[root] + 1) for root, count in inside.items()}
+    found: dict[str, set[str]] = {}
+    for name, group in marks.items():
+        counts = Counter(root for own, _ in group for root in own)
+        sure = {r for r, n in counts.items() if n >= 3 and precision[r] >= CUE_PRECISION}
+        # Beside a name, a weaker cue will do: texts with names are fewer.
+        least = CUE_PRECISION / 2 * (name == "alone")
+        best = (
+            max(sorted(own), key=precision.get)
+            for own, needed in group
+            if needed and own and not own & sure
+        )
+        found[name] = sure | {root for root in best if precision[root] >= least}
+    return {name: pack_lines(sorted(roots)) for name, roots in found.items()}
