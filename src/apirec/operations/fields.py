@@ -7,7 +7,7 @@ noun (what it is the id of) and a kind (id, key, URI...).
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from apirec.catalog.operations import Operation, Schema
@@ -38,6 +38,7 @@ _SEARCHES = frozenset({"search", "find", "lookup", "resolve", "match"})
 _PERSONAL = re.compile(
     r"(?i)(?<![a-z])(?:me|my|your|(?:authenticated|current|signed.in|logged.in).user)(?![a-z])"
 )
+_AFTER_RESOURCE = re.compile(r"(?<![^/{}])([^/{}]+)/(?=(?:\{+|:)([\w.-]+))")
 _MAX_DEPTH = 4
 VAGUE = frozenset(name_terms("name type status value text date time url description content"))
 VAGUE |= frozenset(name_terms("page limit offset count size sort order format cursor token"))
@@ -85,26 +86,33 @@ class Interface:
     subject: Terms
     """The nouns of the records that it is about, the head last."""
     is_search: bool
-    is_list: bool
+    says_list: bool
     is_personal: bool
     """Whether it is about the caller's own records."""
     inputs: tuple[Field, ...]
-    outputs: tuple[Field, ...]
+    output_schema: Schema
 
     @classmethod
     def of(cls, operation: Operation) -> Interface:
         path, action = wording.route(operation)[1], wording.action(operation)
         subject = _subject(operation, path)
         inputs = tuple(_inputs(operation, path, subject))
-        outputs = tuple(_outputs(operation.output_schema, subject))
         said = set(wording.split(f"{operation.id} {operation.name} {operation.summary[:40]}"))
         asks = any(each.is_main and set(each.name) <= _QUERIES for each in inputs if each.name)
         is_search = bool(said & _SEARCHES) or asks
-        is_list = "list" in said or any("[]" in each.path and each.is_main for each in outputs)
         is_search &= action in (Action.READ, Action.OTHER)
         is_personal = bool(_PERSONAL.search(f"{operation.id} {operation.summary}"))
-        facts = action, subject, is_search, is_list, is_personal
-        return cls(operation.id, path, *facts, inputs, outputs)
+        facts = action, subject, is_search, "list" in said, is_personal
+        return cls(operation.id, path, *facts, inputs, operation.output_schema)
+
+    @cached_property
+    def outputs(self) -> tuple[Field, ...]:
+        """Read on demand: most results of an answer feed no other."""
+        return tuple(_outputs(self.output_schema, self.subject))
+
+    @cached_property
+    def is_list(self) -> bool:
+        return self.says_list or any("[]" in each.path and each.is_main for each in self.outputs)
 
 
 def _subject(operation: Operation, path: str) -> Terms:
@@ -139,6 +147,10 @@ def _holder_nouns(name: Terms) -> Terms:
 
 
 def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
+    owners = {
+        name: _nouns(name_terms(" ".join(wording.resource_words(before))))
+        for before, name in reversed(_AFTER_RESOURCE.findall(path))
+    }
     for where, name, schema, parent, is_required in _leaves(operation.input_schema, inputs=True):
         about, words = _text(schema, "description"), name_terms(name)
         field = Field(
@@ -148,8 +160,7 @@ def _inputs(operation: Operation, path: str, subject: Terms) -> Iterator[Field]:
             choices = field.choices or "true false" * (schema.get("type") == "boolean")
             yield field._replace(is_main=is_required and "default" not in schema, choices=choices)
             continue
-        before = re.search(rf"([^/{{}}]+)/(?:\{{+|:){re.escape(name)}\b", path) if path else None
-        owner = _nouns(name_terms(" ".join(wording.resource_words(before[1])))) if before else ()
+        owner = owners.get(name, ())
         kind, nouns = _KINDS.get(words[-1], ""), _nouns(words)
         if kind and not nouns:
             said = _ID_OF.search(about)
