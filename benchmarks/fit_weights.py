@@ -32,6 +32,8 @@ SEEDS = (1, 2)
 SIZES = (0, 3, 30, 300, 3000)
 CANDIDATES = 48
 PENALTY = 10
+# The likelihood is content with one need of a text. BM25 brings up the others, which raises recall.
+LEAST_BM25 = 1.1
 REQUEST_WEIGHT = 4  # of a typed request beside an app's text, which is often no request at all
 MISSED_ANSWER = 4  # how much worse it is to doubt a right answer than to trust a guess
 
@@ -194,8 +196,9 @@ def fit_content(seen: list[dict]) -> np.ndarray:
         gradient = np.einsum("q,qc,qcs->s", weight, chances - wanted, signals)
         return weight @ losses + weights @ weights, gradient + 2 * weights
 
-    size = signals.shape[2]  # no weight is negative, so a better match never ranks lower
-    return minimize(loss, np.zeros(size), jac=True, bounds=[(0, None)] * size).x
+    # No weight is negative, so a better match never ranks lower.
+    least = [LEAST_BM25 * (name == "bm25") for name in INPUTS["content"]]
+    return minimize(loss, least, jac=True, bounds=[(each, None) for each in least]).x
 
 
 def fit_confidence(seen: list[dict]) -> np.ndarray:
