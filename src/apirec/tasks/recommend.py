@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import batched, islice
+from itertools import batched, chain, islice
 
 import numpy as np
 
@@ -48,8 +48,12 @@ def recommend_all(
     # The encoder frees the interpreter, so one thread ranks while another encodes.
     threads = (os.process_cpu_count() or 1) if engine.method.encoder else 1
     batches = batched(queries, _QUERIES_PER_TASK, strict=False)
+    first = list(islice(batches, 2))
+    if len(first) == 1:  # the server sends many such, and has threads of its own
+        yield from answer(first[0])
+        return
     with ThreadPoolExecutor(threads) as pool:
-        for answers in pool.map(answer, batches, buffersize=2 * threads):
+        for answers in pool.map(answer, chain(first, batches), buffersize=2 * threads):
             yield from answers
 
 
