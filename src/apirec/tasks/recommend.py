@@ -52,7 +52,10 @@ def recommend_all(
     if len(first) == 1:  # the server sends many such, and has threads of its own
         yield from answer(first[0])
         return
-    with ThreadPoolExecutor(threads) as pool:
+    from threadpoolctl import threadpool_limits
+
+    # BLAS threads spin while they wait, which makes these threads several times slower.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         for answers in pool.map(answer, chain(first, batches), buffersize=2 * threads):
             yield from answers
 
