@@ -42,7 +42,7 @@ def test_show_says_how_to_start_and_who_uses_it(small):
 
 
 def test_a_pick_says_how_to_start(small):
-    assert small.plan("card payments").needs[0].start == small.show("stripe").start
+    assert small.plan(needs=["card payments"]).needs[0].start == small.show("stripe").start
 
 
 def test_the_command_prints_what_the_library_gives(small, cli, tmp_path):
