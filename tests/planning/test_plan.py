@@ -246,3 +246,13 @@ def test_a_batch_of_plans(cli, model, model_folder):
     *answers, failure = map(json.loads, done.stdout.splitlines())
     assert answers == [model.plan(**line).model_dump() for line in lines[:2]]
     assert "line 3" in failure["error"]
+
+
+def test_a_plain_match_is_picked_from_a_few_apis_by_words_alone():
+    apis = [
+        Api(id="till", description="Charge cards and take payments"),
+        Api(id="rooms", description="Book a meeting room"),
+        Api(id="atlas", description="Draw maps"),
+    ]
+    plan = Recommender.train(Catalog(apis), "keyword").plan("card payments")
+    assert [pick.id for pick in plan.results] == ["till"]

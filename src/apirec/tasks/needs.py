@@ -17,6 +17,7 @@ from apirec.tasks.scorer import Candidates, Scorer
 
 # The least probability for a pick. A phrase that was read may have been misread.
 _GIVEN, _READ = 0.45, 0.6
+_BY_WORDS = 0.35  # without vectors, even a plain match seldom reaches those
 _SHARE_OF_BEST = 0.45  # of the highest probability, from which an API meets the need too
 _SERVES = 0.25
 
@@ -71,12 +72,11 @@ def _of_text(engine: Engine, resolved: Resolved, scorer: Scorer) -> list[Wanted]
         (whole,) = scorer.rank([resolved.request.text])
         history = History(whole, scores := scorer.scores(whole), scorer.pooled(scores))
 
+    enough = _BY_WORDS if not engine.reader.encoder else _GIVEN if resolved.given else _READ
     found, tags = [], []
     for phrase in reading.phrases:
         candidates = scorer.candidates(phrase)
-        for need in _stated(
-            engine, scorer, candidates, history, _GIVEN if resolved.given else _READ
-        ):
+        for need in _stated(engine, scorer, candidates, history, enough):
             if need.meets.any():
                 tags += candidates.parts
             if need.meets.any() or phrase.is_sure:
