@@ -211,7 +211,7 @@ def browser():
     with sync_playwright() as playwright:
         # No name resolves, so the browser reaches nothing but the tests' own servers.
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=found, args=[offline])
+        yield playwright.chromium.launch(executable_path=found, args=[offline, "--disable-gpu"])
 
 
 @pytest.fixture(scope="session")

@@ -55,8 +55,8 @@ def test_a_plan_appears_as_you_type_and_follows_the_stack(server, visit):
 
 
 def test_the_plan_shows_what_is_unmet_and_ruled_out(server, visit):
-    page = visit(server.url, {"text": "SMS reminders without Twilio, and volcano seismographs"})
-    expect(page.locator(".need.unmet")).to_contain_text("volcano")
+    page = visit(server.url, {"text": "SMS reminders without Twilio, and earthquake alerts"})
+    expect(page.locator(".need.unmet")).to_contain_text("earthquake alertsNothing in the")
     expect(page.locator("#limits li")).to_have_text(["ruled out: Twilio"])
     page.get_by_role("button", name="Alternatives").first.click()
     expect(page.locator(".others li").first).to_contain_text(re.compile("Vonage|Plivo"))

@@ -122,7 +122,8 @@ def test_a_filter_that_removes_the_only_fit_is_named(server, visit):
     expect(page.locator(".warning")).to_contain_text("DeepL fits, but the filter “tag: music”")
     page.get_by_role("button", name="Remove “tag: music”").click()
     page.get_by_label("Hide DeepL").click()
-    expect(page.locator(".warning")).to_contain_text("DeepL fits, but you hid it")
+    page.get_by_role("button", name="Plan", exact=True).click()
+    expect(page.locator(".need")).to_contain_text("DeepL fits, but you hid it")
 
 
 def test_hiding_keeps_the_place_and_can_be_undone(server, visit):

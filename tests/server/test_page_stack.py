@@ -56,6 +56,14 @@ def test_an_api_that_the_text_rules_out_can_be_allowed(server, visit):
     expect(page.get_by_role("article", name="Twilio")).to_be_visible()
 
 
+def test_an_api_that_the_text_says_is_in_use_can_be_removed(server, visit):
+    page = visit(server.url, {"text": "We already use Vonage. Replace Twilio."})
+    expect(page.locator(".notice")).to_contain_text("you already use, can replace Twilio")
+    page.locator("#stack").get_by_label("Remove Vonage").click()
+    expect(page.locator("#stack li")).to_have_count(0)
+    expect(page.locator(".need.picked")).to_have_count(1)
+
+
 def test_any_alternative_can_replace_a_pick_and_be_replaced(server, visit):
     first = server.http.post("/v1/plan", json={"text": TEXT}).json()["needs"][1]
     pick, last = first["pick"]["name"], first["alternatives"][-1]["name"]

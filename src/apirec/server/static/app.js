@@ -203,7 +203,7 @@ function chooseView() {
   return empty && view !== "stack" ? welcome : DRAW[view];
 }
 
-/** Take from an answer what every view shows: which constraints held, and deprecated APIs. */
+/** Take from an answer what every view shows: which constraints held, and notes on the stack. */
 function report({ constraints, in_use: inUse }, { reading }, notes) {
   for (const item of reading.constraints) {
     const { applied, where } = constraints.find(({ text }) => text === item.text) ?? item;
@@ -213,6 +213,10 @@ function report({ constraints, in_use: inUse }, { reading }, notes) {
     const click = () => actions.choose(successor.id, undefined, id);
     const move = successor && button("move", id, { click }, `Use ${label(successor.id)} instead`);
     notes.push(notice([`${label(id)} is deprecated.`, move], "warning"));
+  }
+  for (const { id, can_replace: replaced } of inUse) {
+    const said = (other) => `${label(id)}, which you already use, can replace ${label(other.id)}.`;
+    notes.push(replaced.map((other) => notice(said(other))));
   }
 }
 

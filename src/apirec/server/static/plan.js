@@ -27,7 +27,7 @@ export async function planView(page) {
       { class: `need ${need.status}` },
       h("h2", { dir: "auto" }, need.text, implied && h("small", {}, "usual in such an app")),
       need.status === "unmet"
-        ? h("p", {}, blocked.get(need.text) ?? "Nothing in the catalog clearly meets this need.")
+        ? h("p", {}, blocked.get(need.text) ?? need.message)
         : needCard(need, needs, page),
     );
   });
