@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from apirec.arrays import unpack_lines
+from apirec.arrays import Floats, unpack_lines
 from apirec.catalog import Catalog
 from apirec.query import MAX_PHRASE_LENGTH
 from apirec.reading import weights
@@ -14,7 +14,7 @@ from apirec.reading.kinds import ApiKinds, AppKinds
 from apirec.reading.language import Languages
 from apirec.reading.mentions import Name, Names
 from apirec.reading.sentences import Block, Sentence, has_markup, split_sentences
-from apirec.reading.tagger import Span, Tagger, Words, combined, find_spans, prepare
+from apirec.reading.tagger import ROLES, Role, Span, Tagger, Words, combined, find_spans, prepare
 from apirec.text.encoder import Encoder
 from apirec.text.words import WORD, content_words, same_text_key, stem, words
 
@@ -25,7 +25,9 @@ _SURE = 0.7
 _MAX_REPLACED = 8
 _MAX_VALUE_LENGTH = 30
 _TAGS_IN_A_LIST = 3
-_NOT_RANKED = ("constraint", "use", "out", "swap", "unwanted")
+_NOT_RANKED: tuple[Role, ...] = ("constraint", "use", "out", "swap", "unwanted")
+_NOT_RANKED_TAGS = [ROLES.index(role) for role in _NOT_RANKED]
+_SUSPECT = 0.3  # below this, the encoder added no such role in 375 development texts with a cue
 _ADJOINS = re.compile(r"[ (-]*(?:(?:apis?|services?|providers?) *)?\(?", re.IGNORECASE)
 _LOOSE_END = re.compile(r"^(?:an?|the) (?=\w)| (?:and|or|with|for)$", re.IGNORECASE)
 _EDGES = " ,;:.!?-+&/"
@@ -165,31 +167,36 @@ class Reader:
         prose = " ".join(sentence.text for sentence in sentences)
         if problem := self._languages.problem(prose):
             return Reading(prose, problem=problem)
-        tagged = self.tag(sentences)
+        tagged = self.tag(sentences, needs)
         reading = self._gather(tagged)
         untouched = all(span.role not in _NOT_RANKED for each in tagged for span in each.spans)
         return replace(reading, text=text) if plain and untouched else reading
 
-    def tag(self, sentences: Sequence[Sentence]) -> list[Tagged]:
-        """The names and spans of each distinct sentence."""
+    def tag(self, sentences: Sequence[Sentence], needs: bool = True) -> list[Tagged]:
+        """The names and spans of each distinct sentence.
+
+        If needs are not wanted, the encoder reads only the sentences whose words suggest a role
+        that is not ranked.
+        """
         distinct = list(dict.fromkeys(sentences))
         encoder = self.encoder if len(distinct) <= MAX_ENCODED else None
         names = cache(self.names.find)
 
         @cache
-        def prepared(text: str, block: Block) -> Words:
-            return prepare(Sentence(text, block), names(text), len(sentences) == 1, encoder)
+        def prepared(text: str, block: Block, by: Encoder | None) -> Words:
+            return prepare(Sentence(text, block), names(text), len(sentences) == 1, by)
 
-        inputs = [prepared(each.text, each.block) for each in distinct]
-        leads = [prepared(each.lead, "heading") if each.lead else None for each in distinct]
-        tagger = self._tagger if encoder else self._word_tagger
-        tags = tagger.tag(inputs, leads)
-        if encoder and self.variant == "default":  # the two make different mistakes
-            tags = list(map(combined, tags, self._word_tagger.tag(inputs, leads), strict=True))
-        return [
-            Tagged(sentence, names(sentence.text), find_spans(sentence, each))
-            for sentence, each in zip(distinct, tags, strict=True)
-        ]
+        def tags_of(some: list[Sentence], by: Encoder | None) -> dict[Sentence, Floats]:
+            inputs = [prepared(each.text, each.block, by) for each in some]
+            leads = [prepared(each.lead, "heading", by) if each.lead else None for each in some]
+            tagger = self._tagger if by else self._word_tagger
+            return dict(zip(some, tagger.tag(inputs, leads), strict=True))
+
+        both = encoder is not None and self.variant == "default"  # they make different mistakes
+        tags = tags_of(distinct, None if both else encoder)
+        if both and (some := [each for each in distinct if needs or _is_suspect(tags[each])]):
+            tags |= {s: combined(own, tags[s]) for s, own in tags_of(some, encoder).items()}
+        return [Tagged(each, names(each.text), find_spans(each, tags[each])) for each in distinct]
 
     def _gather(self, tagged: list[Tagged]) -> Reading:
         needs: dict[str, Phrase] = {}
@@ -262,6 +269,10 @@ class Reader:
         }
         own = stem(content_words(" ".join(values)))
         return {*unpack_lines(weights.load("cues")["alone"]), *own}
+
+
+def _is_suspect(tags: Floats) -> bool:
+    return bool(tags[:, _NOT_RANKED_TAGS].sum(axis=1).max(initial=0) >= _SUSPECT)
 
 
 def _named(names: Sequence[Name]) -> tuple[int, ...]:
