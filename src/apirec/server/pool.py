@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from apirec.errors import ApirecError
 from apirec.query import Answer, Query
-from apirec.requests import PlanRequest, RecommendRequest, TaskRequest
+from apirec.requests import OperationsRequest, PlanRequest, RecommendRequest, TaskRequest
 from apirec.server.live import LiveModel, Served
 
 _MAX_BATCH = 8  # more saves little, and would leave the other threads nothing to take
@@ -21,7 +21,7 @@ _MAX_WAITING_LONG = 16
 _LLM_THREADS = 8  # they wait on the network
 # A request past these sizes, in characters of text or in needs, is long work.
 _LONG_TEXT = 2_000
-_LONG_PLAN_TEXT = 400
+_LONG_PLAN_TEXT = 400  # also for operations: both rank each phrase
 _LONG_PLAN_NEEDS = 8
 # A short query lets go of Python's lock dozens of times, and beside long work it waits this long
 # to get it back. Python's own 5 ms would add up to a hundred times the query's work.
@@ -46,7 +46,8 @@ class Pools:
         if self._llm and isinstance(request, PlanRequest) and not needs:
             return self._llm
         phrases = [getattr(request, "text", ""), *needs, *getattr(request, "constraints", [])]
-        longest = _LONG_PLAN_TEXT if isinstance(request, PlanRequest) else _LONG_TEXT
+        by_phrase = isinstance(request, PlanRequest | OperationsRequest)
+        longest = _LONG_PLAN_TEXT if by_phrase else _LONG_TEXT
         long = sum(map(len, phrases)) > longest or len(needs) > _LONG_PLAN_NEEDS
         return self.long if long else self.short
 

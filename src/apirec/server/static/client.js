@@ -2,6 +2,7 @@
 
 const TOKEN_KEY = `apirec token ${location.pathname}`;
 const TIME_LIMIT_SECONDS = 15;
+const CHARACTERS_A_SECOND = 2000; // a long text is given more time
 
 /** Fires "locked" when the server wants a token, and "retrained" when its model has changed. */
 export const session = new EventTarget();
@@ -48,7 +49,8 @@ async function send(path, body, signal) {
   const post = body && { method: "POST", body: JSON.stringify(body, wellFormed) };
   if (post) headers["Content-Type"] = "application/json";
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), (timeLimits.get(path) ?? TIME_LIMIT_SECONDS) * 1000);
+  const usual = TIME_LIMIT_SECONDS + (post?.body.length ?? 0) / CHARACTERS_A_SECOND;
+  const timer = setTimeout(() => late.abort(), (timeLimits.get(path) ?? usual) * 1000);
   try {
     const either = AbortSignal.any([late.signal, signal ?? late.signal]);
     const response = await fetch(path, { ...post, headers, signal: either });
