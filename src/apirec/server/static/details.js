@@ -43,12 +43,14 @@ function describe(api, page) {
     h("p", { class: "whole", dir: "auto" }, api.description),
     terms(facts),
     hasStart(api.start) && section("How to start", howToStart(api.start)),
-    section(
-      api.usage ? `Used by ${count(api.usage, "app")}` : "No app in the catalog uses it",
-      apps.real && folded(names(apps.real), "tiles"),
-      api.usage > apps.real?.length &&
-        h("p", { class: "hint" }, `These are the first ${apps.real.length}.`),
-    ),
+    !api.used_by.length && h("p", { class: "hint" }, "No app in the catalog uses it."),
+    apps.real &&
+      section(
+        `Used by ${count(api.usage, "app")}`,
+        folded(names(apps.real), "tiles"),
+        api.usage > apps.real.length &&
+          h("p", { class: "hint" }, `These are the first ${apps.real.length}.`),
+      ),
     apps.examples &&
       section("In examples, which are not real usage", folded(names(apps.examples), "tiles")),
     api.operations.length &&
