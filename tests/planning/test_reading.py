@@ -93,6 +93,12 @@ def test_needs_written_as_sentences(starter):
     assert tags(plan) == ["payments", "login", "email", "address-validation"]
 
 
+def test_a_ranking_keeps_the_apis_that_a_description_says_an_app_uses(starter):
+    text = "The app is built with Stripe and Twilio."
+    assert "stripe" in [result.id for result in starter.recommend(text, k=3).results]
+    assert [api.id for api in starter.plan(text).in_use] == ["stripe", "twilio"]
+
+
 def test_apis_in_use_are_read_from_the_text(starter):
     text = "My app already uses Stripe and Twilio. I need maps and email."
     plan, answer = starter.plan(text), starter.recommend(text)

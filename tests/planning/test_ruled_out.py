@@ -77,6 +77,8 @@ def reader(model):
         ("we don't want to replace Stripe", []),
         ("add invoices without replacing Stripe", []),
         ("why not Stripe?", []),
+        ("Online invoicing that uses the PayPal API", []),
+        ("Birth cities of famous painters mapped out on Google Maps", []),
         ("you can replace Slack with any chat", []),
         ("replace the Slack token with yours", []),
         ("avoid Gmail rate limits", []),

@@ -30,6 +30,7 @@ _NOT_RANKED_TAGS = [ROLES.index(role) for role in _NOT_RANKED]
 _SUSPECT = 0.3  # below this, the encoder added no such role in 375 development texts with a cue
 _ADJOINS = re.compile(r"[ (-]*(?:(?:apis?|services?|providers?) *)?\(?", re.IGNORECASE)
 _LOOSE_END = re.compile(r"^(?:an?|the) (?=\w)| (?:and|or|with|for)$", re.IGNORECASE)
+_OWN_APP = re.compile(r"\b(?:we|i|our|my|already|currently|existing|needs?|want)\b", re.IGNORECASE)
 _EDGES = " ,;:.!?-+&/"
 
 
@@ -168,6 +169,12 @@ class Reader:
         if problem := self._languages.problem(prose):
             return Reading(prose, problem=problem)
         tagged = self.tag(sentences, needs)
+        if not needs and plain and not _OWN_APP.search(text):
+            # "A map of sales that uses Stripe" describes an app, so a ranking keeps its APIs.
+            tagged = [
+                each._replace(spans=[span for span in each.spans if span.role != "use"])
+                for each in tagged
+            ]
         reading = self._gather(tagged)
         untouched = all(span.role not in _NOT_RANKED for each in tagged for span in each.spans)
         return replace(reading, text=text) if plain and untouched else reading

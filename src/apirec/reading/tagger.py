@@ -28,6 +28,8 @@ NEXT_NEED = len(ROLES)
 
 _LINKS = frozenset({"and", "or", "with", "plus", ",", ";", "&", "+"})  # roles change freely here
 _NEED = ROLES.index("need")
+_RULING_OUT = [ROLES.index("out"), ROLES.index("swap")]
+_SURELY_RULED_OUT = 0.75  # parts real exclusions from false ones in real apps' descriptions
 _JOINT = re.compile(r"(?<=\w)[-'\u2019](?=\w)")  # no span ends within "self-hosted"
 # In log-probability, chosen by the plans for the held-out requests.
 _CHANGE_COST = 0.7
@@ -156,6 +158,7 @@ def find_spans(sentence: Sentence, tags: Floats) -> list[Span]:
     costs = np.where(free, _CHANGE_COST * ~(links[:-1] | links[1:]), np.inf)
     best = _viterbi(np.log(roles) + _NEED_GAIN * (np.arange(NEXT_NEED) == _NEED), costs)
     opens = free & (best == _NEED) & (tags[:, NEXT_NEED] > tags[:, _NEED])
+    ruled_out = tags[:, _RULING_OUT].sum(axis=1)
     starts = np.flatnonzero(opens | (np.diff(best, prepend=-1) != 0)).tolist()
     return [
         Span(
@@ -166,6 +169,7 @@ def find_spans(sentence: Sentence, tags: Floats) -> list[Span]:
         )
         for first, end in zip(starts, [*starts[1:], len(words)], strict=True)
         if best[first]
+        and (best[first] not in _RULING_OUT or ruled_out[first:end].mean() >= _SURELY_RULED_OUT)
     ]
 
 
