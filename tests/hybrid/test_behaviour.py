@@ -184,12 +184,11 @@ def test_signals_can_be_switched_off_by_name(catalog, model):
 @pytest.mark.parametrize(
     "folder, floors",
     [
-        ("pw-describe", {"text": 0.74, "masked": 0.60}),
-        ("pw-complete", {"app": 0.64}),
+        # The larger sets take minutes to encode, so benchmarks/accuracy.py scores those.
+        ("r2api-fold1", {"text": 0.85}),
+        ("aws", {"masked": 0.81}),
         ("pw-complete-links", {"app": 0.41}),
-        ("n8n", {"text": 0.81, "masked": 0.48, "uses": 0.59}),
-        ("toollens", {"text": 0.92}),
-        ("toollens-no-history", {"text": 0.25}),
+        ("toollens-no-history", {"text": 0.28}),
     ],
 )
 def test_recall_on_real_data_stays_above_its_floor(shared, folder, floors):
