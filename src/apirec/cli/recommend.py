@@ -23,8 +23,11 @@ def recommend(
         if repo:
             raise ApirecError("--batch reads whole queries: it takes no --repo.")
         refuse_query(request, "k")
-        opened = options.open_model(model, encoder)
-        answer_batch(batch, BatchQuery.parse, lambda each: opened.answer_all(each, request.k))
+        answer_batch(  # the model opens after the file, so a mistyped name fails at once
+            batch,
+            BatchQuery.parse,
+            lambda each: options.open_model(model, encoder).answer_all(each, request.k),
+        )
         return
     if not (request.text.strip() or request.uses or request.app or repo):
         raise ApirecError('Describe the app, or give --uses or --app: apirec recommend "send SMS"')
